@@ -1,0 +1,1 @@
+"""Which commits are fixes, who wrote each line, and files across renames."""

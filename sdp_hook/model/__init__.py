@@ -1,0 +1,1 @@
+"""Features, the kernel, prediction, fitting and measures."""

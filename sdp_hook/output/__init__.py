@@ -1,0 +1,1 @@
+"""Tables, machine formats, pages and plots. Nothing is computed here."""

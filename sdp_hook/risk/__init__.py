@@ -1,0 +1,1 @@
+"""The jobs, usable as a library: train, rank, explain; and the store."""

@@ -1,0 +1,1 @@
+"""Which files count; their tokens, fingerprints and metrics."""

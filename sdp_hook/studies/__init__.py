@@ -1,0 +1,1 @@
+"""The two papers: data sets, protocols and statistics."""
