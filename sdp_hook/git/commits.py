@@ -1,0 +1,75 @@
+"""Listing commits with their messages, parents first."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from sdp_hook.git.repository import Repository
+
+_FORMAT = ("--encoding=UTF-8", "--format=%x00%H %ct %P%x00%ae%x00%B%x00")
+_LONGEST_MESSAGE = 4000  # bytes read of each; the end is kept too, for trailers
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    time: int  # as committed, which can be wrong
+    author: int  # a hash, so that no address is stored
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.lstrip().partition("\n")[0]
+
+
+def author_hash(address: bytes) -> int:
+    return crc32(address.lower()) & 0xFFFFFF
+
+
+def _read(repo: Repository, revisions: Iterable[str], *options: str) -> list[Commit]:
+    asked = "".join(f"{revision}\n" for revision in revisions).encode()
+    cells = repo.run("rev-list", *_FORMAT, *options, "--stdin", stdin=asked).split(b"\0")
+    commits = []
+    for facts, address, message in zip(cells[1::4], cells[2::4], cells[3::4], strict=True):
+        name, time, parents = facts.decode().split(" ", 2)
+        if len(message) > _LONGEST_MESSAGE:
+            message = message[: _LONGEST_MESSAGE - 1000] + b"\n" + message[-1000:]
+        commits.append(
+            Commit(
+                name,
+                tuple(parents.split()),
+                min(int(time), 2**40) if time.isdigit() else 0,
+                author_hash(address),
+                message.decode(errors="replace"),
+            )
+        )
+    return commits
+
+
+def read_commits(repo: Repository, ids: Iterable[str]) -> dict[str, Commit]:
+    """These commits alone, less any that this clone lacks."""
+    return {commit.id: commit for commit in _read(repo, ids, "--no-walk", "--ignore-missing")}
+
+
+def read_history(repo: Repository, tip: str, known: Sequence[str] = ()) -> list[Commit]:
+    """The commits that `tip` reaches and `known` do not.
+
+    A merged branch comes just before its merge, so the ancestors of any commit on the tip's
+    first-parent line are exactly the commits before it. No date affects the order.
+    """
+    revisions = [tip, *(f"^{commit}" for commit in known)]
+    waiting = {commit.id: commit for commit in _read(repo, revisions, "--ignore-missing")}
+    ordered = []
+    stack = [waiting.pop(tip)] if tip in waiting else []
+    while stack:
+        for parent in stack[-1].parents:
+            if parent in waiting:
+                stack.append(waiting.pop(parent))
+                break
+        else:
+            ordered.append(stack.pop())
+    return ordered
+
+
+def count_commits(repo: Repository, tip: str, known: str) -> int:
+    return int(repo.ask("rev-list", "--count", "--ignore-missing", tip, f"^{known}"))

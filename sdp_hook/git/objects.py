@@ -1,0 +1,93 @@
+"""Reading trees and blobs in batches."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from sdp_hook.git.repository import GitError, Repository
+
+_BATCH_BYTES = 32 * 2**20
+
+
+def is_regular(mode: bytes) -> bool:
+    """False for symbolic links, submodules and the absent side of a diff."""
+    return mode.startswith(b"100")
+
+
+def list_tree(repo: Repository, commit: str) -> dict[str, str]:
+    """The blob of each regular file in a commit, by path."""
+    rows = (row.partition(b"\t") for row in repo.run("ls-tree", "-r", "-z", commit).split(b"\0"))
+    return {
+        os.fsdecode(path): facts.rpartition(b" ")[2].decode()
+        for facts, _, path in rows
+        if is_regular(facts)
+    }
+
+
+def blob_sizes(repo: Repository, blobs: Iterable[str]) -> dict[str, int]:
+    """Sizes by id. Blobs that the object store lacks are left out."""
+    wanted = "".join(f"{blob}\n" for blob in blobs).encode()
+    if not wanted:
+        return {}
+    if repo.is_partial:
+        # cat-file dies on a promised blob that it may not fetch, so list what is here instead.
+        listing = repo.run("cat-file", "--batch-check", "--batch-all-objects", "--unordered")
+    else:
+        listing = repo.run("cat-file", "--batch-check", stdin=wanted)
+    asked = set(wanted.split())
+    rows = map(bytes.split, listing.splitlines())
+    return {row[0].decode(): int(row[2]) for row in rows if row[1] == b"blob" and row[0] in asked}
+
+
+def read_blobs(repo: Repository, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
+    """Each blob that is present and no larger than `largest`, with its content."""
+    batch: list[str] = []
+    held = 0
+    for blob, size in blob_sizes(repo, dict.fromkeys(blobs)).items():
+        if size <= largest:
+            batch.append(blob)
+            held += size
+        if held > _BATCH_BYTES:
+            yield from _read_batch(repo, batch)
+            batch, held = [], 0
+    if batch:
+        yield from _read_batch(repo, batch)
+
+
+def _read_batch(repo: Repository, blobs: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    output = repo.run("cat-file", "--batch", "--buffer", stdin="\n".join([*blobs, ""]).encode())
+    end = -1
+    for blob in blobs:
+        start = output.index(b"\n", end + 1) + 1
+        end = start + int(output[end + 1 : start].split()[2])
+        yield blob, output[start:end]
+
+
+def read_file(repo: Repository, commit: str, path: str) -> bytes | None:
+    try:
+        return repo.run("cat-file", "blob", f"{commit}:{path}")
+    except GitError:
+        return None
+
+
+def read_attributes(repo: Repository, commit: str, paths: Iterable[str] | None) -> dict[str, bytes]:
+    """The .gitattributes of a commit, by folder: those above `paths`, or all of them."""
+    if paths is None:
+        blobs = list_tree(repo, commit)
+    else:
+        folders = {""}
+        for path in paths:
+            while (path := path.rpartition("/")[0]) not in folders:
+                folders.add(path)
+        if len(folders) > 200:
+            return read_attributes(repo, commit, None)
+        names = [f":(literal){folder and folder + '/'}.gitattributes" for folder in folders]
+        rows = repo.run("ls-tree", "-z", commit, "--", *names).split(b"\0")
+        cells = (row.partition(b"\t") for row in rows if is_regular(row))
+        blobs = {os.fsdecode(path): facts.split()[2].decode() for facts, _, path in cells}
+    found = {
+        path.rpartition("/")[0]: blob
+        for path, blob in blobs.items()
+        if path.rpartition("/")[2] == ".gitattributes"
+    }
+    texts = dict(read_blobs(repo, found.values(), 2**20))
+    return {folder: texts.get(blob, b"") for folder, blob in found.items()}

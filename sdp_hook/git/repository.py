@@ -1,0 +1,165 @@
+"""Finding a repository, and running git in it the same way whatever the user's configuration."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from subprocess import PIPE, Popen
+from typing import cast
+
+from sdp_hook.errors import SdpError
+
+try:
+    from git.cmd import Git
+except ImportError as error:
+    raise SdpError("git is not on PATH: install git 2.31 or later") from error
+
+# A hook in a linked worktree inherits these, and they would win over any other location.
+LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+_PINNED_ENVIRONMENT = {
+    "GIT_DIFF_OPTS": "",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_FLUSH": "0",
+    "GIT_LITERAL_PATHSPECS": "0",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+}
+# A partial clone would otherwise fetch each missing blob by itself.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_PINNED_CONFIG = ("-c", "core.fsmonitor=false", "-c", "diff.suppressBlankEmpty=false")
+
+
+class GitError(SdpError):
+    """Git refused; the message is git's own."""
+
+
+def _start(folder: Path, args: Sequence[str], env: Mapping[str, str]) -> "Git.AutoInterrupt":
+    return Git(folder).execute(["git", *args], as_process=True, istream=PIPE, env=env)  # type: ignore[call-overload,no-any-return]
+
+
+def _finish(started: "Git.AutoInterrupt", stdin: bytes) -> bytes:
+    process = cast("Popen[bytes]", started.proc)
+    output, complaint = process.communicate(stdin)
+    if process.returncode:
+        said = " ".join(complaint.decode(errors="replace").split()).removeprefix("fatal: ")
+        raise GitError(f"git: {said or f'exit status {process.returncode}'}")
+    return output
+
+
+@contextmanager
+def _without_inherited_location() -> Iterator[None]:
+    inherited = {name: os.environ.pop(name) for name in LOCATION_VARIABLES if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(inherited)
+
+
+@dataclass(frozen=True)
+class Repository:
+    git_dir: Path
+    common_dir: Path
+    work_tree: Path | None  # None in a bare repository
+
+    @classmethod
+    def find(cls, folder: Path | None = None) -> "Repository":
+        """The repository that holds `folder`; without one, the repository that git would use."""
+        if folder is None:
+            return cls._discover(Path.cwd())
+        if not folder.is_dir():
+            raise SdpError(f"{folder} is not a folder: give the path of a git repository")
+        with _without_inherited_location():
+            return cls._discover(folder)
+
+    @classmethod
+    def _discover(cls, folder: Path) -> "Repository":
+        questions = ["--git-dir", "--git-common-dir", "--is-inside-work-tree", "--show-cdup"]
+        try:
+            output = _finish(_start(folder, ["rev-parse", *questions], {}), b"")
+        except GitError as error:
+            if "not a git repository" in str(error):
+                raise SdpError(
+                    f"{folder} is not in a git repository: run this in one, or give -C DIR"
+                ) from error
+            raise
+        git_dir, common_dir, inside, up, *_ = os.fsdecode(output).split("\n")
+        top = (folder / up).resolve() if inside == "true" else None
+        return cls((folder / git_dir).resolve(), (folder / common_dir).resolve(), top)
+
+    @property
+    def state_dir(self) -> Path:
+        return self.common_dir / "sdp-hook"
+
+    def start(self, *args: str, network: bool = False) -> "Git.AutoInterrupt":
+        env = _PINNED_ENVIRONMENT | ({} if network else _OFFLINE) | {"GIT_DIR": str(self.git_dir)}
+        if self.work_tree:
+            env["GIT_WORK_TREE"] = str(self.work_tree)
+        return _start(self.work_tree or self.git_dir, [*_PINNED_CONFIG, *args], env)
+
+    def run(self, *args: str, stdin: bytes = b"", network: bool = False) -> bytes:
+        return _finish(self.start(*args, network=network), stdin)
+
+    def ask(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin)).strip()
+
+    def commit(self, revision: str) -> str | None:
+        """The commit that a revision or tag names, if there is one."""
+        try:
+            named = self.ask(
+                "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}"
+            )
+        except GitError:
+            return None
+        return named
+
+    def require_commit(self, revision: str) -> str:
+        if commit := self.commit(revision):
+            return commit
+        if revision == "HEAD":
+            raise SdpError("this repository has no commits yet: commit something first")
+        fetch = "git fetch --unshallow" if self.shallow_commits else "git fetch"
+        raise SdpError(f"no commit is named {revision!r} here: check the name, or run `{fetch}`")
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return self.ask("merge-base", one, other)
+        except GitError:
+            return None
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        return ancestor == commit or self.merge_base(ancestor, commit) == ancestor
+
+    @cached_property
+    def shallow_commits(self) -> frozenset[str]:
+        """Commits whose parents were not fetched: each seems to add every file."""
+        listing = self.common_dir / "shallow"
+        return frozenset(listing.read_text().split() if listing.exists() else ())
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        entries = os.fsdecode(self.run("config", "--list", "-z")).split("\0")
+        return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+
+    @property
+    def remotes(self) -> list[str]:
+        urls = (key for key in self.config if key.startswith("remote.") and key.endswith(".url"))
+        return [key.removeprefix("remote.").removesuffix(".url") for key in urls]
+
+    @property
+    def is_partial(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self.config)
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.ask("hash-object", "-t", "tree", "--stdin")
+
+    def hook_path(self, name: str) -> Path:
+        """Where git looks for a hook; this honours core.hooksPath."""
+        return (self.work_tree or self.git_dir) / self.ask(
+            "rev-parse", "--git-path", f"hooks/{name}"
+        )

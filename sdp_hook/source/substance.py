@@ -1,0 +1,74 @@
+"""Whether lines of a diff are code, as opposed to comments, layout or imports.
+
+A hunk can start inside a comment, where the tokeniser cannot know it, so lines are judged singly.
+"""
+
+import re
+from functools import cache
+
+from sdp_hook.source.languages import Language, Syntax
+from sdp_hook.source.tokens import code_spellings
+
+_IMPORT = (
+    rb"import\b[^(\n]|import \($|from [\w.]+ import |package [\w.]+;?\s*$|using [\w.]+;"
+    rb"|(?:pub )?use [\w\\:]+[\w\\:{}, *]*;|#\s*include\b|require(?:_relative)? ['\"]"
+    rb"|\} from ['\"]|(?:const|var|let) [\w{}, ]+ = require\([^)\n]*\);?\s*$"
+)
+_INSIDE_BLOCK = rb"/\*(?!.*\*/\s*\S)|\*(?:\s|/|$)"
+# Five plain words in a row, after a word that opens no statement, are documentation.
+_PROSE = (
+    rb":(?:param|type|returns?|rtype|raises)\b"
+    rb"|(?!(?:if|elif|while|for|return|assert|and|or|not|with|raise|yield|async|except|from)\b)"
+    rb"(?:[A-Za-z][a-z']*+,? ){4}[A-Za-z][^=\n]*+$"
+)
+_BRACKETS = b"{}()[];, \t\r"
+_QUOTES = bytes.maketrans(b"'", b'"')
+
+
+@cache
+def _not_code(syntax: Syntax) -> re.Pattern[bytes]:
+    starts = [syntax.line_comment, _IMPORT]
+    if syntax.line_comment.startswith(b"//"):
+        starts.append(_INSIDE_BLOCK)
+    if b"'''" in syntax.line_comment:
+        starts.append(_PROSE)
+    return re.compile(rb"^[ \t]*+(?:" + b"|".join(starts) + rb")[^\n]*+", re.M)
+
+
+def code_only(lines: bytes, language: Language) -> bytes:
+    """The text with comment and import lines emptied; the other lines keep their numbers."""
+    return _not_code(language.syntax).sub(b"", lines)
+
+
+def is_code(line: bytes) -> bool:
+    """For a line that `code_only` has seen: is there more on it than brackets?"""
+    return line.strip(_BRACKETS) not in (b"", b"end")
+
+
+def same_code(before: bytes, after: bytes, language: Language) -> bool:
+    """For texts that `code_only` has seen: do they differ only in layout, comments or quotes?"""
+
+    def essence(text: bytes) -> bytes:
+        return b"".join(code_spellings(text, language)).translate(_QUOTES).replace(b",)", b")")
+
+    if essence(before) != essence(after):
+        return False
+    return language.name != "python" or not _moves_between_blocks(before, after)
+
+
+def _moves_between_blocks(before: bytes, after: bytes) -> bool:
+    """In Python, the same statements at another depth are another program."""
+    old, new = ([line for line in text.split(b"\n") if line.strip()] for text in (before, after))
+    return len(old) == len(new) and any(
+        a.strip() == b.strip()
+        and not a.rstrip().endswith((b",", b"(", b"[", b"{"))
+        and is_code(a)
+        and (depth := _depth(a) - _depth(b)) != 0
+        and depth % 4 == 0
+        for a, b in zip(old, new, strict=True)
+    )
+
+
+def _depth(line: bytes) -> int:
+    spaced = line.expandtabs(4)
+    return len(spaced) - len(spaced.lstrip())
