@@ -1,0 +1,135 @@
+"""The words of commit messages, grouped by what they say about a fix.
+
+Words of one concept share a weight, so a rare "segfault" counts as much as a common "crash".
+"""
+
+from functools import cache
+
+# An underscore joins the words of a phrase.
+CONCEPTS = {
+    "fix": """fix fixed fixes fixing fixe bugfix bugfixes bugfixing hotfix hotfixes quickfix repair
+        repaired repairs unbreak fixup cure corrige corrigido corregido behoben
+        исправлен исправлена исправлено исправление исправил фикс""",
+    "correct": "correct corrected corrects correcting correction corrections rectify",
+    "properly": "correctly properly proper gracefully safely actually really",
+    "resolve": "resolved solve solved solves solving workaround work_around mitigate addressed",
+    "bug": "bug bugs buggy defect defects regression regressions regressed glitch flaw thinko",
+    "crash": """crash crashes crashed crashing segfault segfaults segv sigsegv sigbus sigabrt npe
+        npes panic panics panicking oops hang hangs hanging hung deadlock deadlocks livelock
+        lockup leak leaks leaked leaking memleak race races racy overflow overflows underflow
+        overrun overread corrupt corrupts corrupted corruption uninitialized uninitialised
+        dereference dereferencing deref vulnerability vulnerabilities cve xss redos oom uaf oob
+        stuck freezes dangling unhandled uncaught coredump core_dump segmentation_fault
+        use_after_free double_free off_by_one out_of_bounds infinite_loop endless_loop
+        infinite_recursion null_pointer nil_pointer by_zero data_loss false_positive
+        false_positives false_negative false_negatives sql_injection""",
+    "wrong": """wrong wrongly incorrect incorrectly broken broke breaks breakage bogus erroneous
+        erroneously improper improperly mistakenly mistake accidentally accidental faulty
+        spurious inadvertently forgot forgotten miscalculation not_work not_working doesnt_work
+        dont_work didnt_work""",
+    "bad": """invalid bad illegal unexpected unexpectedly stale malformed inconsistent mismatch
+        lost loses losing twice ignored ignores undefined unsafe silently prematurely truncated
+        too_early too_late garbage overwrite overwrites overwritten clobber clobbered clobbering
+        side_effect side_effects instability circular incomplete incompatible""",
+    "missing": "missing missed omitted",
+    "fail": "fail fails failed failing failure failures fault unable",
+    "error": "error errors exception exceptions throw throws thrown throwing raises assertion",
+    "problem": "problem problems issue issues trouble",
+    "cause": "cause causes caused causing leads_to lead_to result_in results_in otherwise",
+    "risk": "potential possible possibly potentially rare sometimes edge_case corner_case",
+    "prevent": "prevent prevents prevented preventing guard protect protects",
+    "avoid": "avoid avoids avoided avoiding",
+    "ensure": "ensure ensures ensured ensuring make_sure",
+    "handle": """handle handles handled handling catch tolerate recover cope deal_with account_for
+        into_account""",
+    "check": "check checks checking validate verify detect reject sanitize sanitise",
+    "keep": """preserve preserves respect respects honor honour restore restores reset skip ignore
+        escape clear close flush propagate retain stop""",
+    "forbid": "dont do_not never no_longer",
+    "not": "not",
+    "denial": """doesnt cannot cant isnt wasnt arent werent didnt wont couldnt does_not is_not
+        are_not was_not were_not did_not can_not could_not will_not not_being""",
+    "should": "should shouldnt must",
+    "when": "when after while during even",
+    "if": "if unless before without",
+    "lock": "lock locks locking synchronize synchronized concurrent concurrently thread_safe",
+    "work": "work works working again",
+    "only": "only always",
+    "boundary": "null nul nil nullptr nullable empty negative zero nan nonexistent eof bounds",
+    "revert": "revert reverted reverts reverting",
+    "add": """add adds added adding implement implements implemented implementing implementation
+        introduce introduces introducing create created provide provides expose initial""",
+    "feature": """support supports supported feature features functionality new option options
+        ability api enhancement enhancements experimental""",
+    "allow": "allow allows allowed allowing enable enables enabled",
+    "improve": """improve improves improved improving improvement improvements better enhance
+        enhanced extend extended tweak tweaks""",
+    "tidy": """refactor refactored refactoring refactorings cleanup cleanups clean_up cleaned
+        cleaning tidy tidied simplify simplified simplification rename renamed renames renaming
+        move moved moves moving extract extracted split reorganize restructure rework rewrite
+        consolidate unify convert converted migrate deprecate deprecated polish polishing unused
+        unnecessary unnecessarily unneeded redundant obsolete useless dead_code needed""",
+    "remove": "remove removes removed removing removal delete deleted drop dropped",
+    "update": "update updates updated updating change changed changes replace replaced switch",
+    "release": """bump bumped bumps upgrade upgraded release released version versions prepare
+        dependency dependencies deps""",
+    "speed": "performance perf optimize optimise optimized optimization faster speed speedup",
+    "prose": """doc docs documentation document documented javadoc javadocs docstring docstrings
+        readme changelog comment comments typo typos spelling grammar wording license licence
+        copyright example examples clarify manpage""",
+    "style": """style formatting format reformat whitespace indentation indent lint linter linting
+        checkstyle cosmetic warning warnings""",
+    "test": "test tests testing testcase testcases unittest spec specs coverage fixtures flaky",
+    "build": "build builds compile compilation compiler compiling makefile ci",
+    "log": "log logging logs debug",
+}
+
+# What a "fix" may mend without any defect behind it. The first group means that wherever it
+# stands; the second as the head of the object ("fix the parser tests", not "fix test runner");
+# the third only when nothing else is named ("fix formatting", not "fix date formatting").
+ALWAYS_COSMETIC = """typo typos tyop spelling misspelling misspellings misspelled misspelt
+    grammatical wording javadoc javadocs godoc rustdoc readme changelog checkstyle findbugs
+    spotbugs sonar pep8 flake8 gofmt rustfmt clippy codestyle cosmetic cosmetics nit nits copyright
+    flaky flakey flakiness linting"""
+COSMETIC_HEADS = """doc docs documentation docstring docstrings docblock manpage manpages tutorial
+    example examples test tests testcase testcases unittest unittests testsuite specs doctest
+    doctests fixtures ci travis appveyor lint lints linter mypy typings badge badges warnings
+    benchmark benchmarks coverage"""
+COSMETIC_ALONE = """comment comments formatting format fmt style styles styling whitespace
+    whitespaces spacing indentation indent grammar punctuation capitalization warning import
+    imports types typing annotations hints link links license licence spec review cs prettier
+    eslint rubocop pydocstyle sphinx naming conflict conflicts feedback"""
+FILLERS = """a an the some few several various more another all minor small little tiny trivial up
+    code coding compiler compile compilation build gcc clang msvc
+    unused trailing broken failing failed
+    dead merge pr type deprecation two last remaining wrong incorrect"""
+# Nouns that only carry the word before them: "test failure", "lint errors".
+CARRIERS = """error errors issue issues failure failures case cases problem problems violation
+    violations offense offenses suite again too bug bugs"""
+LINKS = """in on for of with when to from by at if after while that so as during under and via about
+    per"""
+
+
+@cache
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+@cache
+def concept_of() -> dict[str, str]:
+    """The concept of each word and phrase."""
+    return {
+        word.replace("_", " "): concept
+        for concept, words in CONCEPTS.items()
+        for word in words.split()
+    }
+
+
+@cache
+def phrases_by_ending() -> dict[str, list[str]]:
+    """Phrases under their last word, so that most messages search for none."""
+    phrases: dict[str, list[str]] = {}
+    for phrase in concept_of():
+        if " " in phrase:
+            phrases.setdefault(phrase.rpartition(" ")[2], []).append(phrase)
+    return phrases
