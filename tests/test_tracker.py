@@ -1,0 +1,183 @@
+"""Tracker exports, as people save them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from sdp_hook.errors import SdpError
+from sdp_hook.history.tracker import SIZE_LIMIT_MB, Tracker, read_tracker
+
+COMMIT = "a1b2c3d4e5f60718293a4b5c6d7e8f9012345678"
+JIRA = """\
+Summary,Issue key,Issue id,Issue Type,Resolution,Labels,Labels
+"Crash, see PROJ-99
+on exit",PROJ-12,10012,Bug,Fixed,core,
+Café export,PROJ-13,10013,Story,Done,bug,
+Crash again,PROJ-14,10014,Bug,Won't Fix,,
+Leak,PROJ-15,10015,Bug,,core,net
+"""
+GITHUB = [
+    {"id": 9001, "number": 12, "labels": [{"name": "kind/bug"}], "state_reason": "completed"},
+    {"id": 9002, "number": 13, "labels": [{"name": "debugger"}, {"name": "error handling"}]},
+    {"id": 9003, "number": 14, "labels": [{"name": "bug"}], "stateReason": "NOT_PLANNED"},
+    {"id": 9004, "number": 15, "labels": [{"name": "Bug"}], "type": None},
+    {"id": 9005, "number": 16, "labels": [{"name": "bug"}, {"name": "duplicate"}]},
+    {"id": 9006, "number": 17, "labels": []},
+]
+GITLAB = [
+    {"id": 900, "iid": 12, "type": "ISSUE", "labels": ["type::bug"]},
+    {"id": 901, "iid": 13, "type": "ISSUE", "labels": ["not a bug"]},
+    {"id": 902, "iid": 15, "type": "ISSUE", "labels": ["core", "regression"]},
+]
+
+
+def read(folder: Path, content: str | bytes) -> Tracker:
+    path = folder / "export"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_tracker(path)
+
+
+def jira_issue(key: str, kind: str) -> dict[str, object]:
+    return {"id": "10001", "key": key, "fields": {"issuetype": {"name": kind}, "resolution": None}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        JIRA,
+        JIRA.lower(),
+        JIRA.encode("utf-8-sig"),
+        JIRA.encode("cp1252"),
+        JIRA.replace("\n", "\r\n"),
+        JIRA.replace("\n", "\r"),
+        JIRA.replace(",", "\t"),
+        "sep=;\n" + JIRA.replace(",", ";"),
+        "Bugs of this year,,\n\n" + JIRA + ",,,,,,\n\n",
+        JIRA + JIRA,
+        JIRA.replace("Leak", "x" * 200_000),
+        json.dumps(
+            {
+                "total": 3,
+                "issues": [
+                    jira_issue("PROJ-12", "Bug"),
+                    jira_issue("PROJ-13", "Task"),
+                    jira_issue("PROJ-15", "Defect"),
+                ],
+            }
+        ),
+        '["PROJ-15", "PROJ-12"]',
+        "# bugs\nproj-12  # the crash\n\nPROJ-15 Leak, in the pool\n",
+        "Our bugs\n- PROJ-12\n- https://example.org/browse/PROJ-15\n",
+        "PROJ-12, PROJ-15",
+    ],
+    ids=lambda content: repr(content[:24]),
+)
+def test_jira_bugs(tmp_path: Path, content: str | bytes) -> None:
+    tracker = read(tmp_path, content)
+    assert (sorted(tracker.keys), tracker.size) == (["PROJ-12", "PROJ-15"], 2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(GITHUB, indent=2),
+        "\n".join(map(json.dumps, GITHUB)),
+        json.dumps(GITHUB[:2]) + json.dumps(GITHUB[2:]),
+        json.dumps({"total_count": 6, "items": GITHUB}),
+        f"// saved by hand\n```json\n{json.dumps(GITHUB)}\n```\n",
+        json.dumps(GITLAB),
+        'Title,Issue ID,Labels\nCrash,12,"bug,core"\nExport,13,feature\nLeak,15.0,bug\n',
+        "ID,IID,Type,Labels\n900,12,Issue,bug\n901,13,Issue,\n902,15,Issue,bug\n",
+        '[{"number": 12}, {"number": 15}]',
+        "[12, 15]",
+        "#12\n15\n",
+        "https://example.org/o/r/issues/12#issuecomment-1\nhttps://example.org/g/p/-/issues/15",
+    ],
+    ids=lambda content: repr(content[:24]),
+)
+def test_numbered_bugs(tmp_path: Path, content: str) -> None:
+    tracker = read(tmp_path, content)
+    assert (sorted(tracker.numbers), tracker.size) == (["12", "15"], 2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{COMMIT}\n",
+        "A1B2C3D\n",
+        "a1b2c3d (HEAD -> main) Fix PROJ-9, issue #4\n1234567 Fix a leak\n",
+        "* a1b2c3d Fix the key, again\n* b2c3d4e Fix a commit, id\n",
+        f"ticket,commit\nPROJ-9,{COMMIT}\n",
+        json.dumps([{"sha": COMMIT}]),
+    ],
+)
+def test_commits(tmp_path: Path, content: str) -> None:
+    tracker = read(tmp_path, content)
+    assert tracker.match(COMMIT, "") == "tracker lists commit a1b2c3d"
+    assert tracker.match("f" * 40, "PROJ-9 #4 #1234567") is None
+
+
+@pytest.mark.parametrize(
+    ("message", "listed"),
+    [
+        ("PROJ-12: close the pool", "PROJ-12"),
+        ("Merge branch 'bugfix/proj-12_crash'", "PROJ-12"),
+        ("Close the pool\n\nhttps://example.org/browse/PROJ-12", "PROJ-12"),
+        ("Close the pool (#7)", "#7"),
+        ("Close the pool, GH-7.", "#7"),
+        ("See https://example.org/o/r/issues/7", "#7"),
+        ("Issue 7: close the pool", "#7"),
+        ("PROJ-123 SUBPROJ-12 PROJ-1", None),
+        ("Use 7 threads, #70, #7f7f7f, other/repo#7", None),
+    ],
+)
+def test_mentions(tmp_path: Path, message: str, listed: str | None) -> None:
+    reason = read(tmp_path, "PROJ-12\n#7\n").match(COMMIT, message)
+    assert reason == (listed and f"tracker lists {listed}")
+
+
+def test_digest_follows_the_entries_not_the_form(tmp_path: Path) -> None:
+    digest = read(tmp_path, JIRA).digest
+    assert digest == read(tmp_path, "proj-15\nPROJ-12\nPROJ-12").digest
+    assert digest != read(tmp_path, "PROJ-12").digest
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "holds no tickets"),
+        ("[]", "holds no tickets"),
+        ("Issue key,Issue Type\n", "holds no tickets"),
+        ("PROJ-12\nthe other one\n", "line 2: 'the other one'"),
+        ("Key,Type\nPROJ-12,Bug\n1.2E+07,Bug\n", "line 3: '1.2E"),
+        ("Key,Type\nPROJ-12,Story\n", "found 'Story'"),
+        ("Key,Resolution\nPROJ-12,Duplicate\n", "closed without a fix"),
+        ("Summary,Issue id\nCrash,10012\n", "internal ids"),
+        ("PROJ-12,Bug\nPROJ-13,Story\n", "add a header"),
+        ("Row,Ref\n1,PROJ-12\n", "no heading in 'Row,Ref'"),
+        ("Title,Key\nCrash, again,PROJ-12\n", "line 2 has more cells"),
+        ('Key,Title\nPROJ-12,"Crash\nPROJ-13,Leak\n', "line 2: a quote is never closed"),
+        ('[{"title": "Crash"}]', "no column holds"),
+        ('[{"number": 12},', "broken JSON"),
+        pytest.param("[" * 100_000, "broken JSON", id="deep"),
+        pytest.param(JIRA.encode("utf-16"), "UTF-8", id="utf-16"),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path: Path, content: str | bytes, cause: str) -> None:
+    with pytest.raises(SdpError, match=cause) as caught:
+        read(tmp_path, content)
+    assert "\n" not in str(caught.value)
+    assert str(tmp_path) in str(caught.value)
+
+
+def test_missing_file(tmp_path: Path) -> None:
+    with pytest.raises(SdpError, match="give the path"):
+        read_tracker(tmp_path / "absent.csv")
+
+
+def test_oversized_file(tmp_path: Path) -> None:
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(SIZE_LIMIT_MB * 2**20 + 1)
+    with pytest.raises(SdpError, match=f"larger than {SIZE_LIMIT_MB} MB"):
+        read_tracker(tmp_path / "huge")
