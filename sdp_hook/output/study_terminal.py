@@ -1,0 +1,101 @@
+"""A study on the terminal: progress while it runs, then its tables and claims."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from sdp_hook.studies.results import Progress, Study, Table
+
+_VERDICT_STYLES = {
+    "reproduced": "green",
+    "partly": "yellow",
+    "not reproduced": "red",
+    "not tested": "dim",
+}
+_LOG_LINES = 5  # per stage, where there is no terminal to redraw
+
+
+@contextmanager
+def study_progress() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    stages: dict[str, progress.TaskID] = {}
+    logged: set[tuple[str, int]] = set()
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            stages[stage] = bars.add_task(_text(stage).plain)
+        bars.update(stages[stage], completed=done, total=total)
+        step = (stage, done * _LOG_LINES // max(total, 1))
+        if not console.is_terminal and step not in logged:
+            logged.add(step)
+            console.print(_text(f"{stage}: {done}/{total}"), soft_wrap=True)
+
+    with bars:
+        yield show
+
+
+def print_study(study: Study, console: Console) -> None:
+    console.print(_text(study.title, "bold"))
+    for line in (study.paper, *study.protocol, *study.notes):
+        console.print(_text(line))
+    for table in study.tables:
+        console.print()
+        console.print(_text(table.title, "bold"))
+        for columns in _pages(table, console.width):
+            console.print(_grid(table, columns))
+        if table.note:
+            console.print(_text(table.note, "dim"))
+    if study.claims:
+        console.print()
+        console.print(_text("The paper's claims", "bold"))
+        claims = Grid.grid(padding=(0, 2))
+        claims.add_column(no_wrap=True)
+        for claim in study.claims:
+            claims.add_row(_text(claim.verdict, _VERDICT_STYLES[claim.verdict]), _text(claim.paper))
+            claims.add_row("", _text(f"Here: {claim.ours}", "dim"))
+        console.print(claims)
+
+
+def _pages(table: Table, width: int) -> Iterator[list[int]]:
+    """Columns that fit the width, each lot led by the first. Rich would cut the numbers short."""
+    widths = [
+        max(cell_len(heading), *(cell_len(row[column].text) for row in table.rows)) + 1
+        for column, heading in enumerate(table.header)
+    ]
+    page = [0]
+    for column in range(1, len(widths)):
+        if len(page) > 1 and sum(widths[c] for c in (*page, column)) > width + 1:
+            yield page
+            page = [0]
+        page.append(column)
+    yield page
+
+
+def _grid(table: Table, columns: list[int]) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    for column in columns:
+        heading = _text(table.header[column])
+        grid.add_column(heading, justify="right" if column else "left", overflow="fold")
+    for row in table.rows:
+        cells = (row[column] for column in columns)
+        grid.add_row(*(_text(cell.text, "bold green" if cell.marked else "") for cell in cells))
+    return grid
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Names come from users' files, and may hold markup or escape codes."""
+    return Text("".join(letter if letter.isprintable() else "?" for letter in words), style)
