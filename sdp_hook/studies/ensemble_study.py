@@ -15,6 +15,7 @@ from sdp_hook.studies.loading import load_data_sets
 from sdp_hook.studies.results import Cell, PanelFigure, Progress, Study, Table
 from sdp_hook.studies.runner import Options, Task, digest, run_tasks
 from sdp_hook.studies.statistics import TIE, Measure
+from sdp_hook.studies.this_repo import own_corpus
 
 _PAPER = (
     "A. Alsaeedi and M. Z. Khan (2019), Software Defect Prediction Using Supervised Machine "
@@ -34,7 +35,8 @@ _NOTES = {
     "accuracy": "Mean over the folds; the best of each column is marked.",
     "recall": "Recall weighted by class size is accuracy under another name.",
     "auc_labels": "The mean of the two classes' recalls. The paper's AUC appears to be this one.",
-    "auc_scores": "The usual AUC: how well the classifier ranks modules.",
+    "auc_scores": "How well the classifier ranks modules. AdaBoost stops at a perfect fit, so "
+    "with trees or forests it often has one member, and its scores are no more than labels.",
     "false_alarm_rate": "The share of clean modules called defective. Lower is better.",
     "g_measure": "The harmonic mean of the defective class's recall and 1 − false-alarm rate.",
 }
@@ -47,7 +49,10 @@ def run_ensemble_study(options: Options, progress: Progress, *, smote: bool = Tr
         if options.quick
         else Protocol(smote=smote, seed=options.seed)
     )
-    sets = load_data_sets(NASA, options, progress)
+    if options.this_repo:
+        sets = [own_corpus(options.seed, progress).data]
+    else:
+        sets = load_data_sets(NASA, options, progress)
     tasks = [task for data in sets for task in _tasks(data, protocol)]
     scores = run_tasks(tasks, options, progress)
     measures = {

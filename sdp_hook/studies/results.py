@@ -72,6 +72,10 @@ class RankFigure:
     groups: tuple[tuple[str, ...], ...]  # runs of methods that the test cannot tell apart
     friedman_p: float
 
+    @property
+    def leaders(self) -> list[str]:
+        return [method for method, rank in self.ranks.items() if rank == min(self.ranks.values())]
+
 
 @dataclass(frozen=True)
 class Study:

@@ -61,3 +61,16 @@ def commit_tree(root: Path, tree, message="Add files"):
     git(root, "add", ".")
     git(root, "commit", "-qm", message)
     return git(root, "rev-parse", "HEAD")
+
+
+def spy(monkeypatch, kind, method):
+    """Record the arguments of every call, and let the call through."""
+    calls = []
+    original = getattr(kind, method)
+
+    def recording(self, *arguments, **named):
+        calls.append([np.array(argument) for argument in arguments])
+        return original(self, *arguments, **named)
+
+    monkeypatch.setattr(kind, method, recording)
+    return calls

@@ -17,22 +17,9 @@ from sdp_hook.studies.results import Score
 from sdp_hook.studies.runner import JOURNAL, Options
 from sdp_hook.studies.statistics import Measure
 
-from .samples import as_csv, data_set, silent
+from .samples import as_csv, data_set, silent, spy
 
 TINY = Protocol(trees=3, bags=2, rounds=2, forest_rounds=2)
-
-
-def spy(monkeypatch, kind, method):
-    """Record the arguments of every call, and let the call through."""
-    calls = []
-    original = getattr(kind, method)
-
-    def recording(self, *arguments, **named):
-        calls.append([np.array(argument) for argument in arguments])
-        return original(self, *arguments, **named)
-
-    monkeypatch.setattr(kind, method, recording)
-    return calls
 
 
 @pytest.fixture(params=["generated", "real"])

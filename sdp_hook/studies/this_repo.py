@@ -1,0 +1,51 @@
+"""The user's own repository as a data set: its files, their metrics and their later fixes."""
+
+import random
+from dataclasses import astuple, fields
+
+import numpy as np
+
+from sdp_hook.errors import SdpError
+from sdp_hook.risk.dataset import labelled_files
+from sdp_hook.risk.project import Project
+from sdp_hook.source.languages import require_language
+from sdp_hook.source.metrics import Metrics, measure
+from sdp_hook.studies.datasets import DataSet
+from sdp_hook.studies.results import Progress
+from sdp_hook.studies.sources import Corpus
+
+NAME = "this-repo"
+MOST_FILES = 2000  # the paper's kernel is a dense matrix, and an SVR's time grows faster still
+
+
+def own_corpus(seed: int, progress: Progress) -> Corpus:
+    project = Project.open()
+    progress("Mining fixes", 0, 1)
+    files = labelled_files(project)
+    progress("Mining fixes", 1, 1)
+    notes = [
+        f"{NAME}: the files as they stood {project.settings.horizon_days} days before the last "
+        "commit (in a younger history, halfway through it), with the fixes that they had since."
+    ]
+    if not any(file.fixes for file in files):
+        raise SdpError(
+            "no source file here was fixed in the period studied; "
+            "`sdp-hook fixes` shows which commits count as fixes"
+        )
+    if len(files) > MOST_FILES:
+        notes.append(f"{NAME}: a random {MOST_FILES:,} of its {len(files):,} files.")
+        files = random.Random(seed).sample(files, MOST_FILES)
+    metrics = []
+    for file in files:
+        metrics.append(astuple(measure(file.text, require_language(file.path))))
+        progress("Measuring files", len(metrics), len(files))
+    data = DataSet(
+        NAME,
+        tuple(file.path for file in files),
+        tuple(field.name for field in fields(Metrics)),
+        np.array(metrics, float),
+        np.array([file.fixes for file in files], float),
+        tuple(notes),
+    )
+    origin = (project.repo.work_tree or project.repo.git_dir).name
+    return Corpus(data, tuple((file.path, file.text) for file in files), origin)
