@@ -51,14 +51,27 @@ def read_commits(repo: Repository, ids: Iterable[str]) -> dict[str, Commit]:
     return {commit.id: commit for commit in _read(repo, ids, "--no-walk", "--ignore-missing")}
 
 
-def read_history(repo: Repository, tip: str, known: Sequence[str] = ()) -> list[Commit]:
-    """The commits that `tip` reaches and `known` do not.
+def read_history(
+    repo: Repository, tip: str, known: Sequence[str] = (), most: int = -1
+) -> list[Commit]:
+    """The commits that `tip` reaches and `known` do not; with `most`, only the newest so many.
 
     A merged branch comes just before its merge, so the ancestors of any commit on the tip's
     first-parent line are exactly the commits before it. No date affects the order.
     """
     revisions = [tip, *(f"^{commit}" for commit in known)]
-    waiting = {commit.id: commit for commit in _read(repo, revisions, "--ignore-missing")}
+    return _parents_first(_read(repo, revisions, "--ignore-missing", f"--max-count={most}"), tip)
+
+
+def read_unpushed(repo: Repository, tip: str, known: Sequence[str] = ()) -> list[Commit]:
+    """The commits that `tip` reaches, and neither `known` nor any remote's branches do."""
+    revisions = [tip, *(f"^{commit}" for commit in known)]
+    listed = _read(repo, revisions, "--ignore-missing", "--not", "--remotes", "--not")
+    return _parents_first(listed, tip)
+
+
+def _parents_first(listed: list[Commit], tip: str) -> list[Commit]:
+    waiting = {commit.id: commit for commit in listed}
     ordered = []
     stack = [waiting.pop(tip)] if tip in waiting else []
     while stack:
@@ -71,5 +84,7 @@ def read_history(repo: Repository, tip: str, known: Sequence[str] = ()) -> list[
     return ordered
 
 
-def count_commits(repo: Repository, tip: str, known: str) -> int:
-    return int(repo.ask("rev-list", "--count", "--ignore-missing", tip, f"^{known}"))
+def newest_times(repo: Repository, tip: str, known: str, most: int) -> list[int]:
+    """The dates of the newest commits that `tip` reaches and `known` does not."""
+    options = ("--timestamp", "--ignore-missing", f"--max-count={most}")
+    return list(map(int, repo.run("rev-list", *options, tip, f"^{known}", "--").split()[::2]))

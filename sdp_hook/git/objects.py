@@ -28,11 +28,11 @@ def blob_sizes(repo: Repository, blobs: Iterable[str]) -> dict[str, int]:
     wanted = "".join(f"{blob}\n" for blob in blobs).encode()
     if not wanted:
         return {}
-    if repo.is_partial:
-        # cat-file dies on a promised blob that it may not fetch, so list what is here instead.
+    try:
+        listing = repo.run("cat-file", "--batch-check", "--buffer", stdin=wanted)
+    except GitError:
+        # Older git dies on a promised blob that it may not fetch, so list what is here instead.
         listing = repo.run("cat-file", "--batch-check", "--batch-all-objects", "--unordered")
-    else:
-        listing = repo.run("cat-file", "--batch-check", stdin=wanted)
     asked = set(wanted.split())
     rows = map(bytes.split, listing.splitlines())
     return {row[0].decode(): int(row[2]) for row in rows if row[1] == b"blob" and row[0] in asked}
@@ -40,9 +40,15 @@ def blob_sizes(repo: Repository, blobs: Iterable[str]) -> dict[str, int]:
 
 def read_blobs(repo: Repository, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
     """Each blob that is present and no larger than `largest`, with its content."""
+    return read_sized(repo, blob_sizes(repo, dict.fromkeys(blobs)), largest)
+
+
+def read_sized(
+    repo: Repository, sizes: dict[str, int], largest: int
+) -> Iterator[tuple[str, bytes]]:
     batch: list[str] = []
     held = 0
-    for blob, size in blob_sizes(repo, dict.fromkeys(blobs)).items():
+    for blob, size in sizes.items():
         if size <= largest:
             batch.append(blob)
             held += size

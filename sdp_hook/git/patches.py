@@ -12,6 +12,7 @@ Hunk = tuple[int, int, int]  # first old line (from 0), lines removed, lines add
 _ENTRY = re.compile(rb"(:+)([^\0]+)\0")
 _INDEX = re.compile(rb"\nindex ([0-9a-f,]+\.\.[0-9a-f]+)")
 _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_NEW_SIDE = re.compile(rb"\n@@ -[\d,]+ \+(\d+)(?:,(\d+))? @@")
 _HUNK_HEADER = re.compile(rb"\n@@ [^\n]*")
 _MERGE_HUNK = re.compile(rb"\n@@@+ [^+\n]*\+(\d+)[^\n]*")
 _NO_NEWLINE = b"\n\\ No newline at end of file"
@@ -97,6 +98,17 @@ def hunks_of(patch: bytes) -> list[Hunk]:
         removed = int(removed_text) if removed_text else 1
         hunks.append((int(first) - (removed > 0), removed, int(added_text) if added_text else 1))
     return hunks
+
+
+def keep_hunks(patch: bytes, keep: Sequence[bool]) -> bytes:
+    hunks = patch.split(b"\n@@ ")[1:]
+    return b"".join(b"\n@@ " + hunk for hunk, kept in zip(hunks, keep, strict=True) if kept)
+
+
+def new_ranges(patch: bytes) -> list[tuple[int, int]]:
+    """Each hunk's first line in the new file (from 1), and how many lines it adds."""
+    found = ((int(first), int(count or 1)) for first, count in _NEW_SIDE.findall(patch))
+    return [(first + (count == 0), count) for first, count in found]
 
 
 def hunk_texts(patch: bytes) -> list[tuple[bytes, bytes]]:

@@ -106,3 +106,8 @@ def language_of(path: str) -> Language | None:
     """The language that the path's suffix names, in any case; None if it is not source code."""
     _, dot, suffix = path.rpartition(".")
     return _languages().get(suffix.lower()) if dot else None
+
+
+def require_language(path: str) -> Language:
+    """For a path that is known to count."""
+    return _languages()[path.rpartition(".")[2].lower()]

@@ -1,0 +1,184 @@
+"""Settings: one definition gives the defaults, the checks and the reference page."""
+
+import json
+import math
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from sdp_hook.errors import SdpError
+
+FILE_NAME = ".sdp-hook.toml"
+LEVELS = ("low", "med", "high")
+
+Threshold = float | str
+
+
+def parse_threshold(value: object) -> Threshold:
+    """A number of expected defects, or the level `med` or `high`."""
+    text = str(value).strip().lower()
+    if text in LEVELS[1:]:
+        return text
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise ValueError('a number of expected defects such as 0.5, "med" or "high"')
+    return number
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) and item for item in items):
+        raise ValueError("a list of strings")
+    return tuple(items)
+
+
+def _expressions(value: object) -> tuple[str, ...]:
+    for pattern in (patterns := _texts(value)):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"a list of regular expressions ({error})") from error
+    return patterns
+
+
+def _commit_ids(value: object) -> tuple[str, ...]:
+    ids = tuple(item.strip().lower() for item in _texts(value))
+    if any(len(item) < 7 or item.strip("0123456789abcdef") for item in ids):
+        raise ValueError("a list of commit ids, each of 7 or more hex digits")
+    return ids
+
+
+def _whole(least: int, most: int) -> Callable[[object], int]:
+    def check(value: object) -> int:
+        if type(value) is not int or not least <= value <= most:
+            raise ValueError(f"a whole number from {least} to {most}")
+        return value
+
+    return check
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("a string")
+    return value
+
+
+def _setting(default: object, check: Callable[[object], object], doc: str, learned: bool) -> Any:
+    return field(default=default, metadata={"check": check, "doc": doc, "learned": learned})
+
+
+@dataclass(frozen=True)
+class Settings:
+    include: tuple[str, ...] = _setting(
+        (),
+        _texts,
+        "Source files to count although they look like tests, docs, vendored or generated code."
+        " Patterns as in `.gitignore`.",
+        learned=True,
+    )
+    exclude: tuple[str, ...] = _setting(
+        (), _texts, "Files to leave out. Wins over `include`.", learned=True
+    )
+    fix_patterns: tuple[str, ...] = _setting(
+        (),
+        _expressions,
+        "Regular expressions, matched in any case, that also mark a message as a fix.",
+        learned=True,
+    )
+    fix_commits: tuple[str, ...] = _setting(
+        (), _commit_ids, "Commits to count as fixes whatever they say.", learned=True
+    )
+    not_fix_commits: tuple[str, ...] = _setting(
+        (), _commit_ids, "Commits never to count as fixes.", learned=True
+    )
+    fixes_file: str = _setting(
+        "",
+        _text,
+        "A tracker export that replaces the reading of messages, from the repository's root.",
+        learned=False,  # its content counts, not its name
+    )
+    horizon_days: int = _setting(
+        365, _whole(14, 1825), "How far ahead fixes are predicted.", learned=True
+    )
+    top: int = _setting(
+        10, _whole(1, 100_000), "Rows in the table, and in the hook's output.", learned=False
+    )
+    fail_above: Threshold | None = _setting(
+        None,
+        parse_threshold,
+        "Stop a push, and make `rank` exit 1, above this many expected defects or from the level"
+        ' `"med"` or `"high"` up.',
+        learned=False,
+    )
+    quiet: bool = _setting(
+        False, _switch, "The hook speaks only when a file is at high risk.", learned=False
+    )
+    auto_train: bool = _setting(
+        True,
+        _switch,
+        "The hook starts `train` in the background when the model is missing or stale.",
+        learned=False,
+    )
+    time_limit_seconds: int = _setting(
+        5, _whole(1, 600), "After this long the hook prints what it has.", learned=False
+    )
+
+    @property
+    def learned(self) -> str:
+        """The settings that shape a model, as text: when this changes, `train` starts afresh."""
+        shaping = (item.name for item in fields(self) if item.metadata["learned"])
+        return json.dumps([getattr(self, name) for name in shaping])
+
+
+def load_settings(read: Callable[[str], bytes | None]) -> Settings:
+    """Settings from the project's files; `read` gives one by name, or None if it is absent."""
+    if (content := read(FILE_NAME)) is not None:
+        table = _parse(content, FILE_NAME)
+        # People copy the table's heading from pyproject.toml along with its keys.
+        heading = table.get("tool", table)
+        inner = heading.get("sdp-hook") if isinstance(heading, dict) else None
+        return _check(inner if len(table) == 1 and inner is not None else table, FILE_NAME)
+    content = read("pyproject.toml")
+    if content is None or b"sdp-hook" not in content:
+        return Settings()
+    return _check(
+        _parse(content, "pyproject.toml").get("tool", {}).get("sdp-hook", {}), "pyproject.toml"
+    )
+
+
+def _parse(content: bytes, source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SdpError(f"{source} is not valid UTF-8 TOML ({error}): mend that place") from error
+
+
+def _check(table: object, source: str) -> Settings:
+    if not isinstance(table, Mapping):
+        raise SdpError(f"{source}: sdp-hook must be a table: write [tool.sdp-hook], then its keys")
+    checks = {item.name: item.metadata["check"] for item in fields(Settings)}
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in checks:
+            from difflib import get_close_matches
+
+            near = get_close_matches(name, checks, n=1, cutoff=0.5)
+            remedy = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(checks)}"
+            raise SdpError(f"{source}: unknown setting {key!r}: {remedy}")
+        try:
+            values[name] = checks[name](value)
+        except ValueError as error:
+            raise SdpError(f"{source}: {key} is {value!r}: it must be {error}") from error
+    return Settings(**values)
