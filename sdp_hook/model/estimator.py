@@ -1,0 +1,71 @@
+"""Prediction, in numpy alone: expected defects = count model × exp(SVR on the kernel)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdp_hook.model.kernel import Bags, Floats, Vocabulary
+
+LARGEST_KERNEL_TERM = 1.0  # the SVR moves a count by a factor of e at most
+
+
+@dataclass(frozen=True)
+class CountModel:
+    """Poisson regression. Features are held to the range seen in fitting, so it cannot run away."""
+
+    weights: Floats
+    centre: Floats
+    scale: Floats  # each feature's spread, which sets how hard its weight is shrunk
+    low: Floats
+    high: Floats
+    intercept: float
+
+    def centred(self, features: Floats) -> Floats:
+        return features.clip(self.low, self.high) - self.centre
+
+    def log_expected(self, features: Floats) -> Floats:
+        # Not a matrix product: BLAS rounds a row differently by how many rows come with it.
+        return (self.centred(features) * self.weights).sum(axis=1) + self.intercept
+
+
+@dataclass(frozen=True)
+class Svr:
+    """A fitted SVR. Its kernel is a dot product, so it collapses to a weight per fingerprint."""
+
+    vocabulary: Vocabulary
+    weights: NDArray[np.float32]
+    intercept: float
+
+    @classmethod
+    def none(cls) -> "Svr":
+        nothing = Vocabulary(np.zeros(0, np.uint32), np.zeros(0, np.int32), 0)
+        return cls(nothing, np.zeros(0, np.float32), 0.0)
+
+    def predict(self, bags: Bags) -> Floats:
+        if not len(self.weights):
+            return np.full(len(bags), self.intercept)
+        return self.vocabulary.embed(bags).dot(self.weights) + self.intercept
+
+
+@dataclass(frozen=True)
+class Estimator:
+    counts: CountModel
+    svr: Svr
+    ceiling: float  # no count is predicted above this
+
+    def kernel_term(self, bags: Bags) -> Floats:
+        return self.svr.predict(bags).clip(-LARGEST_KERNEL_TERM, LARGEST_KERNEL_TERM)
+
+    def combine(self, features: Floats, kernel_term: Floats) -> Floats:
+        raw = np.exp((self.counts.log_expected(features) + kernel_term).clip(-30, 30))
+        # A soft ceiling, which keeps the order of the rows.
+        return np.asarray(raw / np.hypot(1, raw / self.ceiling))
+
+    def predict(self, features: Floats, bags: Bags) -> Floats:
+        return self.combine(features, self.kernel_term(bags))
+
+
+def chance_of_any(expected: Floats, dispersion: float) -> Floats:
+    """Fixes come in clusters, so this is the negative binomial's chance, not the Poisson's."""
+    return np.asarray(1 - (1 + expected * dispersion) ** (-1 / dispersion))

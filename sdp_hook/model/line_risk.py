@@ -1,0 +1,110 @@
+"""Which lines of a change, or of a file, are the likeliest to be rewritten by a fix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sdp_hook.git.patches import new_ranges
+from sdp_hook.history import lines
+from sdp_hook.history.records import Change, Edits
+from sdp_hook.model.features import EditLists
+from sdp_hook.model.kernel import Floats, Indices, spans
+from sdp_hook.model.profiles import patch_sources
+from sdp_hook.source.tokens import BRANCH, NUMBER, STRING, SYMBOL, WORD, tokenise
+
+LONGEST_RANGE = 4  # lines
+_DAMPING = 0.5  # in lines: of two ranges that are equally dense, the longer is named
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Every line that some changes add."""
+
+    changes: Indices
+    numbers: Indices  # from 1, in the new file
+    is_code: Floats
+    features: dict[str, Floats]
+
+
+class Span(NamedTuple):
+    first: int
+    last: int
+    share: float  # of the risk of all the lines
+
+
+def added_lines(changes: Sequence[Change], edits: Edits) -> Lines:
+    owners = np.repeat(np.arange(len(changes)), [len(change.hunks) for change in changes])
+    ranges = [each for change in changes for each in new_ranges(change.patch)]
+    first, added = np.array(ranges, np.int64).reshape(-1, 2).T
+    hunks = [(change, hunk) for change in changes for hunk in change.hunks]
+    removed = np.array([hunk[1] for _, hunk in hunks])
+    near = EditLists(
+        [lines.span(change.before.owners, hunk[0] - 1, hunk[1] + 2) for change, hunk in hunks],
+        edits,
+        np.array([change.occasion.time for change, _ in hunks], np.int64),
+    )
+    hunk_of = np.repeat(np.arange(len(hunks)), added)
+    sizes = np.bincount(owners, added, len(changes)).astype(np.int64)
+    starts = np.cumsum(sizes) - sizes
+
+    sources = [patch_sources(change.path, change.patch)[1] for change in changes]
+    tokens = tokenise(sources)
+    line_of = starts[tokens.texts] + np.minimum(tokens.lines, sizes[tokens.texts]) - 1
+    total = int(sizes.sum())
+
+    def count(kind: int) -> Floats:
+        return np.bincount(line_of[tokens.kinds == kind], minlength=total).astype(float)
+
+    indent, calls, assigns, width = np.zeros((4, total))
+    for start, size, (text, _) in zip(starts.tolist(), sizes.tolist(), sources, strict=True):
+        rows = text.expandtabs(4).split(b"\n")[:size]
+        end = start + len(rows)
+        width[start:end] = [len(row.lstrip()) for row in rows]
+        indent[start:end] = [len(row) for row in rows] - width[start:end]
+        calls[start:end] = [row.count(b"(") for row in rows]
+        assigns[start:end] = [b" = " in row or b" := " in row for row in rows]
+
+    words, branches = count(WORD), count(BRANCH)
+    is_code = (words + branches + count(STRING) + count(NUMBER) > 0) * 1.0
+    features = {
+        "words": np.log1p(words),
+        "branches": np.log1p(branches),
+        "symbols": np.log1p(count(SYMBOL)),
+        "strings": np.log1p(count(STRING)),
+        "numbers": np.log1p(count(NUMBER)),
+        "calls": np.log1p(calls),
+        "assigns": assigns,
+        "indent": np.log1p(indent),
+        "width": np.log1p(width),
+        "hunk_added": np.log1p(added)[hunk_of],
+        "hunk_removed": np.log1p(removed)[hunk_of],
+        "hunk_replaces": (removed > 0)[hunk_of] * 1.0,
+        "near_fix": np.log1p(near.youngest(near.edits["fix"]))[hunk_of],
+        "near_edit": np.log1p(near.youngest())[hunk_of],
+    }
+    return Lines(owners[hunk_of], spans(first, added), is_code, features)
+
+
+def riskiest(numbers: Indices, risk: Floats, most: int) -> list[Span]:
+    """The short runs of neighbouring lines with the most risk per line, the densest first."""
+    total = risk.sum()
+    risk = risk.copy()
+    found: list[Span] = []
+    while len(found) < most and risk.any():
+        summed = np.append(0, np.cumsum(risk))
+        best = (0.0, 0, 0)
+        for length in range(1, min(LONGEST_RANGE, len(risk)) + 1):
+            unbroken = numbers[length - 1 :] - numbers[: len(risk) - length + 1] == length - 1
+            density = (summed[length:] - summed[:-length]) * unbroken / (length + _DAMPING)
+            start = int(density.argmax())
+            best = max(best, (float(density[start]), -start, length))
+        start, end = -best[1], best[2] - best[1]
+        if best[0] <= 0:
+            break
+        found.append(
+            Span(int(numbers[start]), int(numbers[end - 1]), float(risk[start:end].sum() / total))
+        )
+        risk[start:end] = 0
+    return found

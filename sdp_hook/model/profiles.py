@@ -1,0 +1,138 @@
+"""What the model reads in a text: a few counts, and a set of fingerprints."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from sdp_hook.git.patches import hunk_texts
+from sdp_hook.model.kernel import (
+    PASSAGES,
+    PATH,
+    REPLACED,
+    WORDS,
+    Bags,
+    Floats,
+    Indices,
+    Keys,
+    keys_in_view,
+    view_of,
+)
+from sdp_hook.source.fingerprints import fingerprint
+from sdp_hook.source.languages import require_language
+from sdp_hook.source.substance import code_only
+from sdp_hook.source.tokens import BRANCH, NUMBER, STRING, WORD, Source, Tokens, tokenise
+
+COUNTS = (
+    "code_lines",
+    "comment_lines",
+    "tokens",
+    "branches",
+    "words",
+    "strings",
+    "numbers",
+    "indent",
+)
+_BATCH_BYTES = 2**20  # keeps the token arrays small
+_LONGEST_PATCH = 100_000  # bytes read of a change to one file
+_INDENTS = re.compile(rb"^[ \t]*+(?=\S)", re.M).findall
+_PATH_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall
+
+
+@dataclass(frozen=True)
+class Profiles:
+    counts: Floats  # a row for each text, a column for each of COUNTS
+    bags: Bags
+
+    def column(self, name: str) -> Floats:
+        return self.counts[:, COUNTS.index(name)]
+
+
+def placed_keys(tokens: Tokens) -> tuple[Indices, Keys, Indices]:
+    """The text, key and line of every fingerprint: winnowed passages, then single words."""
+    passages = fingerprint(tokens)
+    words = np.flatnonzero(tokens.kinds == WORD)
+    keys = [keys_in_view(PASSAGES, passages.hashes), keys_in_view(WORDS, tokens.hashes[words])]
+    return (
+        np.concatenate([passages.texts, tokens.texts[words]]),
+        np.concatenate(keys),
+        np.concatenate([passages.lines, tokens.lines[words]]),
+    )
+
+
+def profile_texts(sources: Iterable[Source]) -> Profiles:
+    parts = [_profile(batch) for batch in _batches(sources)]
+    counts = np.concatenate([part.counts for part in parts])
+    return Profiles(counts, Bags.chain([part.bags for part in parts]))
+
+
+def _batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    batch: list[Source] = []
+    held = 0
+    for source in sources:
+        batch.append(source)
+        held += len(source[0])
+        if held > _BATCH_BYTES:
+            yield batch
+            batch, held = [], 0
+    yield batch
+
+
+def _mean_indent(text: bytes) -> float:
+    indents = _INDENTS(text)
+    spaces = b"".join(indents)
+    return (len(spaces) + 3 * spaces.count(b"\t")) / max(len(indents), 1)
+
+
+def _profile(sources: list[Source]) -> Profiles:
+    tokens = tokenise(sources)
+
+    def per_text(texts: Indices) -> Indices:
+        return np.bincount(texts, minlength=tokens.count)
+
+    bags = Bags.collect(tokens.count, placed_keys(tokens)[:2])
+    starts_line = np.diff(tokens.texts << 32 | tokens.lines, prepend=-1) != 0
+    columns = {
+        "code_lines": per_text(tokens.texts[starts_line]),
+        "comment_lines": tokens.comment_lines,
+        "tokens": per_text(tokens.texts),
+        "branches": per_text(tokens.texts[tokens.kinds == BRANCH]),
+        "words": per_text(bags.rows[view_of(bags.keys) == WORDS]),
+        "strings": per_text(tokens.texts[tokens.kinds == STRING]),
+        "numbers": per_text(tokens.texts[tokens.kinds == NUMBER]),
+        "indent": np.array([_mean_indent(text) for text, _ in sources]),
+    }
+    return Profiles(np.column_stack([columns[name] for name in COUNTS]).astype(float), bags)
+
+
+def patch_sources(path: str, patch: bytes) -> tuple[Source, Source]:
+    """The code that a patch removes, and the code that it adds: a line for each of its lines."""
+    language = require_language(path)
+    texts = hunk_texts(patch[:_LONGEST_PATCH])
+    removed, added = (b"".join([hunk[side] for hunk in texts])[1:] for side in (0, 1))
+    return (code_only(removed, language), language), (code_only(added, language), language)
+
+
+def path_bags(paths: Sequence[str]) -> Bags:
+    """Each folder above a file, the file itself, its suffix, and the words of its name."""
+    known: dict[str, Keys] = {}
+    for path in paths:
+        if path not in known:
+            *folders, name = path.split("/")
+            stem, _, suffix = name.rpartition(".")
+            parts = ["/".join(folders[: depth + 1]) + "/" for depth in range(len(folders))]
+            parts += [path, f".{suffix}", *(word.lower() for word in _PATH_WORD(stem))]
+            hashes = {crc32(part.encode(errors="surrogateescape")) >> 2 for part in parts}
+            known[path] = keys_in_view(PATH, np.array(sorted(hashes), np.uint32))
+    return Bags.of([known[path] for path in paths])
+
+
+def joined(*bags: Bags) -> Bags:
+    return Bags.collect(len(bags[0]), *((each.rows, each.keys) for each in bags))
+
+
+def as_replaced(bags: Bags) -> Bags:
+    words = bags.only(WORDS)
+    return Bags(words.sizes, keys_in_view(REPLACED, words.keys))
