@@ -1,0 +1,3 @@
+from sdp_hook.cli.main import main
+
+main()

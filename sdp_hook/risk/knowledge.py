@@ -1,0 +1,79 @@
+"""A model's knowledge of files, brought forward over the commits that it has not seen."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sdp_hook.git.commits import Commit, read_history
+from sdp_hook.history.clock import DAY, trusted_times
+from sdp_hook.history.lines import Version
+from sdp_hook.history.records import Change, Edits
+from sdp_hook.history.replay import Files, Plan, recall, recall_or_guess, replay
+from sdp_hook.history.stream import Cache, MissingHistory, stream_diffs
+from sdp_hook.risk.project import Project
+from sdp_hook.risk.stored import Model
+from sdp_hook.source.selection import Selection
+
+MOST_COMMITS_BEHIND = 2000  # further than this, only training catches up
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    model: Model
+    edits: Edits
+    files: Files  # where they differ from the model's
+    commits: Sequence[Commit]  # replayed on top of the model
+    time: int
+    changes: Sequence[Change] = ()
+
+    @classmethod
+    def of(cls, model: Model) -> "Knowledge":
+        return cls(model, Edits(model.edits), {}, (), model.facts.time)
+
+    def knows(self, path: str, blob: str) -> bool:
+        return recall(self.files, self.model, path, blob) is not None
+
+    def version(self, path: str, blob: str) -> Version:
+        return recall_or_guess(self.files, self.model, path, blob)
+
+    def commit_id(self, place: int) -> str:
+        stored = self.model.commit_count
+        return self.commits[place - stored].id if place >= stored else self.model.commit_id(place)
+
+    def time_of(self, commits: Sequence[Commit]) -> int:
+        """The trusted time of the last of some commits that follow the known ones."""
+        return trusted_times(commits, self.time)[-1]
+
+
+def replay_onto(
+    project: Project,
+    model: Model,
+    commits: list[Commit],
+    selection: Selection,
+    watched: Collection[str] = (),
+    cache: Cache | None = None,
+) -> Knowledge:
+    repo = project.repo
+    # A shallow clone's first commit seems to add every file: the model knows better.
+    commits = [commit for commit in commits if commit.id not in repo.shallow_commits]
+    if not commits:
+        return Knowledge.of(model)
+    times = trusted_times(commits, model.facts.time)
+    blameless = project.blameless(model.facts.commit) if model.facts.commit else frozenset()
+    horizon = model.facts.horizon_days * DAY
+    plan = Plan(commits, times, horizon, blameless, frozenset(watched), past=model)
+    diffs = stream_diffs(repo, commits, project.plain_selection, cache)
+    history = replay(plan, diffs, selection, project.fix_rule)
+    return Knowledge(model, history.edits, history.files, commits, times[-1], history.changes)
+
+
+def catch_up(project: Project, model: Model, commit: str) -> Knowledge:
+    """The knowledge at `commit`, as far as this clone's history allows."""
+    trained = model.facts.commit
+    if commit == trained or not trained:
+        return Knowledge.of(model)
+    commits = read_history(project.repo, commit, [trained], MOST_COMMITS_BEHIND + 1)
+    if len(commits) <= MOST_COMMITS_BEHIND:
+        with suppress(MissingHistory):
+            return replay_onto(project, model, commits, project.plain_selection)
+    return Knowledge.of(model)

@@ -1,0 +1,119 @@
+"""`rank`, in each of its modes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sdp_hook.errors import SdpError
+from sdp_hook.git.commits import read_history
+from sdp_hook.git.diffs import INDEX, WORK_TREE
+from sdp_hook.git.push import Work, local_work
+from sdp_hook.risk.knowledge import replay_onto
+from sdp_hook.risk.pending import Pending, read_pending
+from sdp_hook.risk.project import Project
+from sdp_hook.risk.results import Ranking, riskiest_first
+from sdp_hook.risk.scoring import Scorer, score_changes
+from sdp_hook.risk.subjects import Models, path_filter, read_range
+from sdp_hook.risk.timeline import Progress, open_cache, silent
+
+_BATCH = 5000  # changes scored at once
+
+Wanted = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Request:
+    revisions: str | None = None
+    per_commit: bool = False
+    staged: bool = False
+    all_files: bool = False
+    paths: Sequence[str] = ()  # from the repository's root
+    model_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.revisions) + self.staged + self.all_files > 1:
+            raise SdpError("a range, --staged and --all exclude each other: give one of them")
+        if self.per_commit and not self.revisions:
+            raise SdpError("--per-commit needs a range: give one, such as main..HEAD")
+
+
+def rank(project: Project, request: Request, progress: Progress = silent) -> Ranking:
+    models = Models(project, request.model_file, progress)
+    wanted = path_filter(request.paths)
+    if request.per_commit and request.revisions:
+        return _rank_commits(models, request.revisions, wanted)
+    head = project.repo.commit("HEAD")
+    if not request.all_files:
+        work, pending, scorer = requested_change(models, request, head)
+        if request.revisions or request.staged or work.commits or pending.changes:
+            changes = [change for change in pending.changes if wanted(change.path)]
+            return Ranking(
+                "change",
+                pending.knowledge.model.facts.horizon_days,
+                riskiest_first(score_changes(changes, pending.knowledge, scorer, pending.touched)),
+                commits=len(work.commits),
+                revisions=request.revisions or ("--staged" if request.staged else ""),
+                notes=(*models.notes, *pending.notes),
+            )
+        models.notes.append("no source change to push, so this ranks the whole tree")
+
+    from sdp_hook.risk.present import read_present  # ranking a change does not need it
+
+    model = models.current(head)
+    present = read_present(project, model, head)
+    rows = [row for row in present.scored() if wanted(row.path)]
+    notes = tuple(dict.fromkeys([*models.notes, *present.notes]))
+    return Ranking("files", model.facts.horizon_days, riskiest_first(rows), notes=notes)
+
+
+def requested_change(
+    models: Models, request: Request, head: str | None
+) -> tuple[Work, Pending, Scorer]:
+    project = models.project
+    if request.revisions:
+        work = read_range(project, request.revisions)
+        target = work.tip
+    else:
+        if request.staged and project.repo.work_tree is None:
+            raise SdpError("a bare repository has no index: give a range, or --all")
+        work = Work(head or "", [], [head] if head else [])
+        if head and not request.staged and project.repo.work_tree:
+            work = local_work(project.repo, head)
+        target = INDEX if request.staged else WORK_TREE
+        if project.repo.work_tree is None:
+            target = head or project.repo.empty_tree
+    model, scorer = models.for_work(work, head)
+    return work, read_pending(project, model, work, target), scorer
+
+
+def _rank_commits(models: Models, revisions: str, wanted: Wanted) -> Ranking:
+    project = models.project
+    work = read_range(project, revisions)
+    model = models.for_commits(work)
+    commits = work.commits
+    if model.facts.commit != work.bases[0]:
+        commits = read_history(project.repo, work.tip, [model.facts.commit])
+    knowledge = replay_onto(
+        project,
+        model,
+        commits,
+        project.selection(work.bases[0]),
+        {commit.id for commit in work.commits},
+        open_cache(project),
+    )
+    changes = [change for change in knowledge.changes if wanted(change.path)]
+    scorer = Scorer.of(model)
+    rows = [
+        row
+        for start in range(0, len(changes), _BATCH)
+        for row in score_changes(changes[start : start + _BATCH], knowledge, scorer, None)
+    ]
+    return Ranking(
+        "change",
+        model.facts.horizon_days,
+        riskiest_first(rows),
+        commits=len(work.commits),
+        revisions=revisions,
+        per_commit=True,
+        notes=tuple(models.notes),
+    )
