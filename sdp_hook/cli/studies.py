@@ -128,13 +128,13 @@ def _default_out(study: str) -> Path:
 
 
 def _run(job: "Callable[[Progress], Study]", out: Path, plots: PlotFormat) -> None:
-    from rich.console import Console
-
     from sdp_hook.output.study_files import write_study
     from sdp_hook.output.study_terminal import print_study, study_progress
+    from sdp_hook.output.terminal import console
+    from sdp_hook.output.text import printable
 
     with study_progress() as progress:
         study = job(progress)
     page = write_study(study, out, plots)
-    print_study(study, Console())
-    typer.echo(f"\nReport: {typer.format_filename(page)}")
+    print_study(study, console())
+    typer.echo(f"\nReport: {printable(str(page))}")

@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sdp_hook.output.text import printable
 from sdp_hook.studies.results import Panel, PanelFigure, RankFigure
 
 _PANELS_ACROSS = 5
@@ -45,7 +46,7 @@ def _panels(figure: PanelFigure) -> Figure:
     for axes, panel in zip(grid, figure.panels, strict=False):
         (_boxes if figure.kind == "box" else _bars)(axes, panel, colours)
         axes.axvline(panel.means[figure.baseline], color=_GREY, linestyle=":", zorder=0.8)
-        axes.set_title("".join(filter(str.isprintable, panel.dataset)))
+        axes.set_title(printable(panel.dataset))
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)
     for axes in grid[len(figure.panels) :]:

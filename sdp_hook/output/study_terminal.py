@@ -1,14 +1,17 @@
 """A study on the terminal: progress while it runs, then its tables and claims."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich import box, progress
+from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
+from sdp_hook.output.terminal import progress_bar
+from sdp_hook.output.text import note, printable
 from sdp_hook.studies.results import Progress, Study, Table
 
 _VERDICT_STYLES = {
@@ -17,35 +20,22 @@ _VERDICT_STYLES = {
     "not reproduced": "red",
     "not tested": "dim",
 }
-_LOG_LINES = 5  # per stage, where there is no terminal to redraw
+_LOG_LINES = 5  # per stage
 
 
 @contextmanager
 def study_progress() -> Iterator[Progress]:
-    console = Console(stderr=True)
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
-    stages: dict[str, progress.TaskID] = {}
+    """A bar on a terminal. A log gets a few lines instead, since a study can take minutes."""
     logged: set[tuple[str, int]] = set()
 
-    def show(stage: str, done: int, total: int) -> None:
-        if stage not in stages:
-            stages[stage] = bars.add_task(_text(stage).plain)
-        bars.update(stages[stage], completed=done, total=total)
+    def log(stage: str, done: int, total: int) -> None:
         step = (stage, done * _LOG_LINES // max(total, 1))
-        if not console.is_terminal and step not in logged:
+        if step not in logged:
             logged.add(step)
-            console.print(_text(f"{stage}: {done}/{total}"), soft_wrap=True)
+            note(f"{stage}: {done}/{total}")
 
-    with bars:
-        yield show
+    with progress_bar() as bar:
+        yield bar if sys.stderr.isatty() else log
 
 
 def print_study(study: Study, console: Console) -> None:
@@ -73,7 +63,7 @@ def print_study(study: Study, console: Console) -> None:
 def _pages(table: Table, width: int) -> Iterator[list[int]]:
     """Columns that fit the width, each lot led by the first. Rich would cut the numbers short."""
     widths = [
-        max(cell_len(heading), *(cell_len(row[column].text) for row in table.rows)) + 1
+        max(cell_len(printable(heading)), *(cell_len(row[column].text) for row in table.rows)) + 1
         for column, heading in enumerate(table.header)
     ]
     page = [0]
@@ -98,4 +88,4 @@ def _grid(table: Table, columns: list[int]) -> Grid:
 
 def _text(words: str, style: str = "") -> Text:
     """Names come from users' files, and may hold markup or escape codes."""
-    return Text("".join(letter if letter.isprintable() else "?" for letter in words), style)
+    return Text(printable(words), style)

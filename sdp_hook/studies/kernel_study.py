@@ -153,7 +153,7 @@ def _described(protocol: Protocol, pairs: int | None, quick: bool) -> tuple[str,
     return (
         *(["A quick run: fewer repeats and smaller grids than the full study."] if quick else []),
         f"{protocol.repeats}×2 cross-validation, seed {protocol.seed}. "
-        f"PCK-SVM's kernel keeps {kept}.",
+        f"PCK-SVM's kernel keeps {kept}; the paper's cut is --pairs {PAPER_PAIRS}.",
         f"Tuned by {INNER_FOLDS}-fold cross-validation inside each training half: "
         f"C {listed(protocol.costs)}; epsilon {listed(protocol.epsilons)}; "
         f"gamma {listed(protocol.gammas)}; IBk's k {listed(protocol.neighbours)}.",

@@ -57,8 +57,7 @@ def read_tree(place: Path, pin: Pin | None) -> Tree:
         if pin and repo.commit(pin.commit):
             return read_pinned(repo, pin)
         if repo.work_tree is None:
-            # The tip of a bare repository is some other release, and is no stand-in for a pin.
-            head = None if pin else repo.commit("HEAD")
+            head = repo.commit("HEAD")
             return read_files(repo, head, is_source) if head else {}
     return _read_folder(place)
 

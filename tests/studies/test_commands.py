@@ -4,10 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from sdp_hook.cli.studies import ensemble_study, kernel_study
+from sdp_hook.cli.main import app
 from sdp_hook.errors import SdpError
 from sdp_hook.studies import this_repo
 from sdp_hook.studies.classifiers import CLASSIFIERS
@@ -15,13 +14,9 @@ from sdp_hook.studies.regressors import METHODS
 
 from .samples import as_csv, commit_tree, data_set, git, java_tree, silent, write_tree
 
-app = typer.Typer()
-app.command()(kernel_study)
-app.command()(ensemble_study)
-
 
 def run(*arguments):
-    words = [*map(str, arguments), "--quick", "--jobs", "1"]
+    words = ["train", *map(str, arguments), "--quick", "--jobs", "1"]
     result = CliRunner().invoke(app, words, catch_exceptions=False, env={"COLUMNS": "60"})
     assert result.exit_code == 0, result.output
     return result
@@ -89,7 +84,7 @@ def test_a_data_sets_name_stays_text_everywhere(tmp_path):
     (tmp_path / f"{name}.csv").write_text(as_csv(data_set()))
     out = tmp_path / "out"
     said = run("ensemble-study", "--data", tmp_path, "--out", out, "--plots", "svg", "--no-smote")
-    assert "=[red]<b>$x^$?" in said.stdout and "\x1b" not in said.stdout
+    assert r"=[red]<b>$x^$\x1b" in said.stdout and "\x1b" not in said.stdout
     assert "SMOTE is off" in said.stdout
     assert "<b>" not in (out / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in (out / "accuracy.svg").read_text(encoding="utf-8")
