@@ -9,6 +9,7 @@ import argparse
 import csv
 import json
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,7 @@ def read_groups(clone: str, tip: str) -> dict[str, list[Group]]:
         groups[FILES].append(
             (tree.features, dataset.fixes_to_files(tree.files, place, timeline.last))
         )
-    for after, until in zip(places, places[1:], strict=False):
+    for after, until in pairwise(places):
         rows = dataset.changes_among(watched, after, until)
         features = {name: values[rows] for name, values in dataset.change_rows.features.items()}
         groups[CHANGE].append((features, dataset.change_examples(rows, timeline.last).fixes))

@@ -114,7 +114,7 @@ class Settings:
     top: int = _setting(
         10, _whole(1, 100_000), "Rows in the table, and in the hook's output.", learned=False
     )
-    fail_above: Threshold | None = _setting(
+    fail_above: float | str | None = _setting(
         None,
         parse_threshold,
         "Stop a push, and make `rank` exit 1, above this many expected defects or from the level"

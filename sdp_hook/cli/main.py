@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sdp_hook.cli import fixes, hook, install, rank, train
+from sdp_hook.cli import evaluate, explain, fixes, hook, install, rank, train
 from sdp_hook.cli.faults import describe
 from sdp_hook.errors import SdpError
 
@@ -26,7 +26,9 @@ app = typer.Typer(
 app.command(cls=rank.PathsAfterDashes)(rank.rank)
 app.command()(hook.hook)
 app.add_typer(train.app, name="train")
+app.command()(explain.explain)
 app.command()(fixes.fixes)
+app.command()(evaluate.evaluate)
 app.command()(install.install)
 app.command()(install.uninstall)
 

@@ -39,7 +39,7 @@ class GitError(SdpError):
 
 
 def _start(folder: Path, args: Sequence[str], env: Mapping[str, str]) -> "Git.AutoInterrupt":
-    return Git(folder).execute(["git", *args], as_process=True, istream=PIPE, env=env)  # type: ignore[call-overload,no-any-return]
+    return Git(folder).execute(["git", *args], as_process=True, istream=PIPE, env=env)
 
 
 def _finish(started: "Git.AutoInterrupt", stdin: bytes) -> bytes:

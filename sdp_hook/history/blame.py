@@ -34,8 +34,10 @@ class Blame:
         self._written[commit.id[:_SHORTEST_ID]] = (commit.id, place, len(self._edits))
         if not edited:
             return 0.0, {}
-        verdict = self._by_merge.get(commit.id) or self._rule.judge(commit)
-        reading = verdict.reading
+        own = self._rule.judge(commit)
+        verdict = self._by_merge.get(commit.id, own)
+        # The chance is a feature of this very commit, so a later merge must not raise it.
+        reading = verdict.reading._replace(chance=own.reading.chance)
         plausible = width <= WIDEST_FIX and bool(commit.parents) and not sweep
         if not reading.is_fix or not (plausible or verdict.forced):
             return reading.chance, {}

@@ -23,7 +23,7 @@ class DiskCache:
         return connection
 
     def get(self, keys: Sequence[str]) -> dict[str, bytes]:
-        rows = []
+        rows: list[tuple[str, bytes]] = []
         try:
             with closing(self._connect()) as connection:
                 for start in range(0, len(keys), _MOST_KEYS):

@@ -63,7 +63,7 @@ class FixRule:
     def pull_requests(self, commits: Sequence[Commit]) -> dict[str, Verdict]:
         """Verdicts for the commits of short branches that only their merge calls a fix."""
         places = {commit.id: place for place, commit in enumerate(commits)}
-        verdicts = {}
+        verdicts: dict[str, Verdict] = {}
         for place, merge in enumerate(commits):
             if len(merge.parents) != 2 or merge.parents[1] not in places:
                 continue

@@ -28,7 +28,7 @@ def habit_of_testing(past: Table) -> tuple[int, int] | None:
 
 
 def partners(versions: Sequence[Version], edits: Table) -> Table:
-    """Three rows: the version that nearly always changes with each (or -1), how often, of how many."""
+    """Three rows: each version's usual partner (or -1); in how many; of how many."""
     found = np.zeros((3, len(versions)), np.int64)
     found[0] = -1
     place_of = {version.file: place for place, version in enumerate(versions)}

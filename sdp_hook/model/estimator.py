@@ -22,11 +22,11 @@ class CountModel:
     intercept: float
 
     def centred(self, features: Floats) -> Floats:
-        return features.clip(self.low, self.high) - self.centre
+        return np.asarray(features.clip(self.low, self.high) - self.centre)
 
     def log_expected(self, features: Floats) -> Floats:
         # Not a matrix product: BLAS rounds a row differently by how many rows come with it.
-        return (self.centred(features) * self.weights).sum(axis=1) + self.intercept
+        return np.asarray((self.centred(features) * self.weights).sum(axis=1) + self.intercept)
 
 
 @dataclass(frozen=True)

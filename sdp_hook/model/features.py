@@ -55,7 +55,7 @@ class EditLists:
         self.days = days_between(self.edits["time"], now[self.rows])
         self._decays: dict[float, Floats] = {}
 
-    def sum(self, values: Floats | float = 1.0, half_life: float | None = None) -> Floats:
+    def sum(self, values: Table | float = 1.0, half_life: float | None = None) -> Floats:
         weights = self.weights
         if half_life:
             if half_life not in self._decays:
@@ -63,7 +63,7 @@ class EditLists:
             weights = self._decays[half_life]
         return np.bincount(self.rows, weights * values, self.count).astype(float)
 
-    def mean(self, values: Floats | float = 1.0, half_life: float | None = None) -> Floats:
+    def mean(self, values: Table | float = 1.0, half_life: float | None = None) -> Floats:
         return self.sum(values, half_life) / np.maximum(self.sum(), 1)
 
     def youngest(self, where: Table | bool = True) -> Floats:
@@ -116,7 +116,7 @@ def _folder_features(paths: Sequence[str], past: EditLists, size: Floats) -> dic
     folder = np.array([numbers.setdefault(p.rpartition("/")[0], len(numbers)) for p in paths], int)
 
     def beside(values: Floats) -> Floats:
-        return np.bincount(folder, values)[folder] - values
+        return np.asarray(np.bincount(folder, values)[folder] - values)
 
     root = np.sqrt(size)
     features = {}

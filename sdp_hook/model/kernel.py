@@ -136,7 +136,7 @@ class Vocabulary:
         return columns
 
     def idf(self, holders: NDArray[Any]) -> Floats:
-        return np.log((self.rows + 2) / (holders + 1.0))
+        return np.asarray(np.log((self.rows + 2) / (holders + 1.0)))
 
     def embed(self, bags: Bags, idf: bool = True) -> Vectors:
         rows, columns = bags.rows, self.find(bags.keys)

@@ -67,7 +67,7 @@ def added_lines(changes: Sequence[Change], edits: Edits) -> Lines:
         assigns[start:end] = [b" = " in row or b" := " in row for row in rows]
 
     words, branches = count(WORD), count(BRANCH)
-    is_code = (words + branches + count(STRING) + count(NUMBER) > 0) * 1.0
+    is_code = (words + branches + count(STRING) + count(NUMBER) > 0).astype(float)
     features = {
         "words": np.log1p(words),
         "branches": np.log1p(branches),
@@ -97,6 +97,7 @@ def riskiest(numbers: Indices, risk: Floats, most: int) -> list[Span]:
         best = (0.0, 0, 0)
         for length in range(1, min(LONGEST_RANGE, len(risk)) + 1):
             unbroken = numbers[length - 1 :] - numbers[: len(risk) - length + 1] == length - 1
+            unbroken &= (risk[length - 1 :] > 0) & (risk[: len(unbroken)] > 0)
             density = (summed[length:] - summed[:-length]) * unbroken / (length + _DAMPING)
             start = int(density.argmax())
             best = max(best, (float(density[start]), -start, length))

@@ -1,4 +1,8 @@
-"""How good a ranking is, and how near its counts come."""
+"""How good a ranking is, and how near its counts come.
+
+`weights` says how often each row counts. A matrix of them, such as a bootstrap's, gives a
+result for each of its rows.
+"""
 
 import numpy as np
 
@@ -10,21 +14,29 @@ def ranking(scores: Floats) -> Indices:
     return np.lexsort((np.random.default_rng(0).random(len(scores)), -scores))
 
 
-def auc(order: Indices, fixes: Floats, weights: Floats) -> float:
+def auc(order: Indices, fixes: Floats, weights: Floats) -> Floats:
     """The chance that a row that was fixed ranks above one that was not."""
-    faulty, clean = (weights * (fixes > 0))[order], (weights * (fixes == 0))[order]
-    return float(np.cumsum(faulty) @ clean / max(faulty.sum() * clean.sum(), 1))
+    ordered = weights[..., order]
+    faulty = ordered * (fixes[order] > 0)
+    clean = ordered - faulty
+    pairs = faulty.sum(axis=-1) * clean.sum(axis=-1)
+    return np.asarray((np.cumsum(faulty, axis=-1) * clean).sum(axis=-1) / np.maximum(pairs, 1))
 
 
-def found_within(order: Indices, fixes: Floats, costs: Floats, share: float) -> float:
+def found_within(
+    order: Indices, fixes: Floats, costs: Floats, share: float, weights: Floats
+) -> Floats:
     """The share of fixes met when reading down the ranking until `share` of the cost is spent."""
-    affordable = np.cumsum(costs[order]) <= share * costs.sum()
-    return float(fixes[order][affordable].sum() / max(fixes.sum(), 1))
+    ordered = weights[..., order]
+    spent, met = np.cumsum(ordered * costs[order], axis=-1), ordered * fixes[order]
+    affordable = spent <= share * spent[..., -1:]
+    return np.asarray((met * affordable).sum(axis=-1) / np.maximum(met.sum(axis=-1), 1))
 
 
 def gain_curve(order: Indices, fixes: Floats, costs: Floats, shares: Floats) -> Floats:
     spent = np.append(0, np.cumsum(costs[order])) / costs.sum()
-    return np.interp(shares, spent, np.append(0, np.cumsum(fixes[order])) / max(fixes.sum(), 1))
+    found = np.append(0, np.cumsum(fixes[order])) / max(fixes.sum(), 1)
+    return np.asarray(np.interp(shares, spent, found))
 
 
 def rmse(expected: Floats, fixes: Floats, weights: Floats | None = None) -> float:
@@ -32,5 +44,5 @@ def rmse(expected: Floats, fixes: Floats, weights: Floats | None = None) -> floa
 
 
 def misfit(expected: Floats, fixes: Floats) -> float:
-    """Poisson loss, less constants, once the level is matched: lower shares the fixes out better."""
+    """Poisson loss, less constants, once the level is matched. Lower is better."""
     return float(-(fixes @ np.log(expected / expected.sum() + 1e-300)))

@@ -36,7 +36,7 @@ COUNTS = (
     "indent",
 )
 _BATCH_BYTES = 2**20  # keeps the token arrays small
-_LONGEST_PATCH = 100_000  # bytes read of a change to one file
+_LONGEST_PATCH = 500_000  # bytes read of a change to one file
 _INDENTS = re.compile(rb"^[ \t]*+(?=\S)", re.M).findall
 _PATH_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+").findall
 

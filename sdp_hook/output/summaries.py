@@ -27,7 +27,8 @@ def training_summary(training: Training) -> str:
 
 def fixes_table(fixes: Sequence[CountedFix]) -> str:
     rows = [
-        f"{fix.commit[:7]} {date(fix.time)} {printable(fix.subject)}\n{'':19}{printable(fix.reason)}\n"
+        f"{fix.commit[:7]} {date(fix.time)} {printable(fix.subject)}\n"
+        f"{'':19}{printable(fix.reason)}\n"
         for fix in fixes
     ]
     return "".join(rows) + f"{plural(len(fixes), 'commit')} counted as fixes.\n"

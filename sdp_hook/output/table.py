@@ -88,6 +88,8 @@ def _explain_command(ranking: Ranking, row: RankedFile, root: str) -> str:
         words.append(f"{row.commit[:9]}~..{row.commit[:9]}")
     elif ranking.revisions:
         words.append(ranking.revisions)
+    elif ranking.mode == "files":
+        words.append("--all")
     return "sdp-hook explain " + " ".join(map(_quoted, words))
 
 

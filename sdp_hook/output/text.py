@@ -8,7 +8,7 @@ _NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def printable(text: str) -> str:
-    """Control characters, direction overrides and bytes that are not UTF-8, spelt out as escapes."""
+    """Control characters, direction overrides and stray bytes, spelt out as escapes."""
     return text if text.isprintable() else "".join(map(_spelt, text))
 
 

@@ -149,7 +149,9 @@ class Dataset:
         fixes = np.bincount(edit[counted], minlength=len(times))[self._change_edits[rows]]
         exposure = self._elapsed(times[self._change_edits[rows]], known) ** ARRIVAL[CHANGE]
         everything = self.change_rows
-        return Examples(everything.matrix[rows], everything.bags.take(rows), fixes * 1.0, exposure)
+        return Examples(
+            everything.matrix[rows], everything.bags.take(rows), fixes.astype(float), exposure
+        )
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,7 @@ class LabelledFile:
 
 
 def labelled_files(project: Project) -> list[LabelledFile]:
-    """The files of one horizon ago (in a young repository, of its middle), with their later fixes."""
+    """The files of a horizon ago, or of a young history's middle, with their later fixes."""
     timeline = Timeline.read(project, project.repo.require_commit("HEAD"))
     now = timeline.times[-1]
     place = timeline.mainline_at(max(now - project.horizon, (timeline.times[0] + now) / 2))

@@ -1,13 +1,14 @@
 """Learning a model as of one commit, from nothing that came after it."""
 
 import math
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sdp_hook.history.cache import DiskCache
 from sdp_hook.model.examples import Examples
-from sdp_hook.model.fitting import Grid, choose, fit
+from sdp_hook.model.fitting import Choice, Grid, choose, fit
 from sdp_hook.model.kernel import Floats
 from sdp_hook.model.prior import CHANGE, FILES, LEVEL_QUANTILES, shipped
 from sdp_hook.risk.contents import Contents
@@ -43,9 +44,9 @@ def learn(
     history = timeline.replay(cache, timeline.watched_before(last), snapshots, progress)
     dataset = Dataset(project, history, Contents(project, cache))
     progress("Fitting", 0, 3)
-    fits = {FILES: fit_files(timeline, dataset, last)}
+    fits = {FILES: file_lesson(timeline, dataset, last).fitted()}
     progress("Fitting", 1, 3)
-    fits[CHANGE] = fit_changes(timeline, dataset, last)
+    fits[CHANGE] = change_lesson(timeline, dataset, last).fitted()
     progress("Fitting", 2, 3)
     edits = history.edits.fresh
     facts = Facts(
@@ -62,56 +63,68 @@ def learn(
     return assemble(facts, fits, arrays), history.missing
 
 
-def fit_files(timeline: Timeline, dataset: Dataset, cutoff: int) -> Fitted:
+@dataclass(frozen=True)
+class Lesson:
+    """What one task can learn at a cutoff. A fold is an earlier cutoff, and what followed it."""
+
+    task: str
+    horizon_days: int
+    examples: Examples | None = None
+    fold: tuple[Examples, Examples] | None = None
+    recency: Floats | None = None
+
+    @cached_property
+    def choice(self) -> Choice:
+        grid = GRIDS[self.task]
+        if self.fold is None or min(part.fixes.sum() for part in self.fold) < _FEWEST_TO_CHOOSE:
+            return grid.default
+        return choose([self.fold], shipped(self.task, self.horizon_days).counts, grid)
+
+    def fitted(self, kernel: bool = True) -> Fitted:
+        task, examples = self.task, self.examples
+        if examples is None:
+            return shipped_fit(task, self.horizon_days)
+        prior = shipped(task, self.horizon_days)
+        choice = self.choice if kernel else replace(self.choice, kernel_weight=0.0)
+        estimator = fit(examples, prior.counts, choice, self.recency)
+        estimator = replace(estimator, ceiling=max(estimator.ceiling, SHIPPED_CEILING[task]))
+        shift = estimator.counts.intercept - prior.counts.intercept
+        med, high = np.array(prior.levels) * math.exp(shift)
+        if task == CHANGE and len(examples.fixes) >= _FEWEST_FOR_LEVELS:
+            expected = estimator.predict(examples.features, examples.bags)
+            med, high = np.quantile(
+                expected, LEVEL_QUANTILES, weights=self.recency, method="inverted_cdf"
+            )
+        return describe(
+            task, estimator, (float(med), float(high)), len(examples.fixes), astuple(choice)
+        )
+
+
+def file_lesson(timeline: Timeline, dataset: Dataset, cutoff: int) -> Lesson:
+    days = timeline.project.settings.horizon_days
     places = [place for place in timeline.snapshots_before(cutoff) if dataset.tree(place).paths]
     if not places:
-        return shipped_fit(FILES, timeline.project.settings.horizon_days)
-    folds = []
+        return Lesson(FILES, days)
+    fold = None
     if len(places) > 2:
         split = places[-2]
-        folds = [
-            (dataset.file_examples(places[:-2], split), dataset.file_examples([split], cutoff))
-        ]
-    return _fit(FILES, timeline.project, dataset.file_examples(places, cutoff), folds)
+        fold = dataset.file_examples(places[:-2], split), dataset.file_examples([split], cutoff)
+    return Lesson(FILES, days, dataset.file_examples(places, cutoff), fold)
 
 
-def fit_changes(timeline: Timeline, dataset: Dataset, cutoff: int) -> Fitted:
+def change_lesson(timeline: Timeline, dataset: Dataset, cutoff: int) -> Lesson:
     project = timeline.project
     watched = timeline.watched_before(cutoff)
     rows = dataset.changes_among(watched)
     if not len(rows):
-        return shipped_fit(CHANGE, project.settings.horizon_days)
-    folds = []
+        return Lesson(CHANGE, project.settings.horizon_days)
+    fold = None
     if snapshots := timeline.snapshots_before(cutoff)[:-1]:
         split = snapshots[-1]
         past = dataset.change_examples(dataset.changes_among(watched, until=split), split)
-        folds = [(past, dataset.change_examples(dataset.changes_among(watched, split), cutoff))]
-    examples = dataset.change_examples(rows, cutoff)
+        fold = past, dataset.change_examples(dataset.changes_among(watched, split), cutoff)
     times = np.array([dataset.changes[row].occasion.time for row in rows])
     # How often a team fixes things drifts, so recent changes say more about the coming ones.
     recency = np.exp2(-(timeline.times[cutoff] - times).clip(0) / project.horizon)
-    return _fit(CHANGE, project, examples, folds, recency)
-
-
-def _fit(
-    task: str,
-    project: Project,
-    examples: Examples,
-    folds: list[tuple[Examples, Examples]],
-    recency: Floats | None = None,
-) -> Fitted:
-    prior, grid = shipped(task, project.settings.horizon_days), GRIDS[task]
-    usable = [fold for fold in folds if min(p.fixes.sum() for p in fold) >= _FEWEST_TO_CHOOSE]
-    choice = choose(usable, prior.counts, grid) if usable else grid.default
-    estimator = fit(examples, prior.counts, choice, recency)
-    estimator = replace(estimator, ceiling=max(estimator.ceiling, SHIPPED_CEILING[task]))
-    if task == CHANGE and len(examples.fixes) >= _FEWEST_FOR_LEVELS:
-        expected = estimator.predict(examples.features, examples.bags)
-        med, high = np.quantile(expected, LEVEL_QUANTILES, weights=recency, method="inverted_cdf")
-    else:
-        med, high = np.array(prior.levels) * math.exp(
-            estimator.counts.intercept - prior.counts.intercept
-        )
-    return describe(
-        task, estimator, (float(med), float(high)), len(examples.fixes), astuple(choice)
-    )
+    examples = dataset.change_examples(rows, cutoff)
+    return Lesson(CHANGE, project.settings.horizon_days, examples, fold, recency)

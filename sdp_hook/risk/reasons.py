@@ -49,13 +49,13 @@ def _past_facts(
         least = "at least " if year >= LONGEST_PAST else ""
         row = {}
         if fixes:
-            row["fixes"] = f"{least}{plural(fixes, 'fix')} to this file in the past year"
+            row["fixes"] = f"{least}{plural(fixes, 'fix')} in the past year"
         elif ever and since_fix < 3 * _YEAR:
             row["fixes"] = f"file last fixed {ago(since_fix)}"
         if quarter >= 3:
-            row["edits"] = f"{least}{plural(quarter, 'edit')} to this file in {_QUARTER} days"
+            row["edits"] = f"{least}{plural(quarter, 'edit')} in {_QUARTER} days"
         elif year >= 3:
-            row["edits"] = f"{plural(year, 'edit')} to this file in the past year"
+            row["edits"] = f"{plural(year, 'edit')} in the past year"
         facts.append(row)
     return facts
 
@@ -84,7 +84,7 @@ def change_reasons(
     added, files = _counted(features, "size.added"), _counted(features, "spread.files")
     weights = contributions(features, counts)
 
-    reasons = []
+    reasons: list[tuple[str, ...]] = []
     for row, facts in enumerate(_past_facts([change.before for change in changes], knowledge, now)):
         if not code[row]:
             reasons.append(
@@ -95,8 +95,8 @@ def change_reasons(
                 )
             )
             continue
-        size = f"{plural(code[row], 'line')} of code"
-        facts["size"] = f"writes {size}" if changes[row].before.blob else f"new file with {size}"
+        size = plural(code[row], "code line")
+        facts["size"] = f"writes {size}" if changes[row].before.blob else f"new file, {size}"
         if branches[row]:
             facts["logic"] = plural(branches[row], "new branch")
         if youngest[row] <= _QUARTER:
@@ -124,9 +124,9 @@ def file_reasons(
     code, branches = _counted(features, "size.lines"), _counted(features, "size.branches")
     age = np.expm1(features["age.file"]).tolist()
     weights = contributions(features, counts)
-    reasons = []
+    reasons: list[tuple[str, ...]] = []
     for row, facts in enumerate(_past_facts(versions, knowledge, now)):
-        facts["size"] = f"{plural(code[row], 'line')} of code, {plural(branches[row], 'branch')}"
+        facts["size"] = f"{plural(code[row], 'code line')}, {plural(branches[row], 'branch')}"
         if versions[row].past and age[row] <= _YEAR:
             facts["age"] = f"created {ago(age[row] + 1e-6)}"
         # Nearly every risky file is large; its fixes are what tell it from the others.

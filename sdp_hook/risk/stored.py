@@ -22,7 +22,7 @@ def _fits(value: object, kind: Any) -> bool:
     if get_origin(kind) is list:
         return isinstance(value, list) and all(_fits(each, get_args(kind)[0]) for each in value)
     if kind is float or kind is int:
-        return type(value) in (int, kind) and abs(value) < 1e15  # type: ignore[arg-type,operator]
+        return type(value) in (int, kind) and abs(value) < 1e15  # type: ignore[arg-type]
     return isinstance(value, kind)
 
 

@@ -39,7 +39,7 @@ def is_keyword(word: bytes, language_name: str) -> bool:
     # Several lexers know `class` or `import` only when a name follows.
     probe = word.decode(errors="replace") + " x;"
     _, kind, _ = next(iter(_lexer(language_name).get_tokens_unprocessed(probe)))
-    return kind in Keyword or kind in Operator
+    return kind[:1] in (Keyword, Operator)
 
 
 def measure(text: bytes, language: Language) -> Metrics:

@@ -34,8 +34,9 @@ _GENERATED_NAME = re.compile(
     re.I,
 ).search
 _GENERATED_HEADER = re.compile(
-    rb"^[ \t]*(?:[#/*;<!%\"-]+[ \t]*)[^\n]{0,80}?(?:@generated\b|do not (?:edit|modify)(?: this file"
-    rb"| by hand| manually|[.! ]*\r?$)|<auto-?generated|(?:file|code|source) (?:is |was |has been )?"
+    rb"^[ \t]*(?:[#/*;<!%\"-]+[ \t]*)[^\n]{0,80}?(?:@generated\b|do not (?:edit|modify)"
+    rb"(?: this file| by hand| manually|[.! ]*\r?$)|<auto-?generated"
+    rb"|(?:file|code|source) (?:is |was |has been )?"
     rb"(?:auto(?:matically)?[- ]?)?generated\b)|^[#/* \t]+(?:auto(?:matically)?[- ]?generated"
     rb"|generated (?:automatically )?(?:by|from)|a bison parser)\b",
     re.I | re.M,

@@ -1,0 +1,43 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from sdp_hook.cli.options import (
+    ModelOption,
+    PlainFormat,
+    PlainFormatOption,
+    RangeArgument,
+    StagedOption,
+    from_root,
+)
+
+
+def explain(
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A source file.")],
+    revisions: RangeArgument = None,
+    staged: StagedOption = False,
+    all_files: Annotated[
+        bool, typer.Option("--all", help="Explain the whole file, even if you have changed it.")
+    ] = False,
+    model: ModelOption = None,
+    style: PlainFormatOption = PlainFormat.table,
+) -> None:
+    """Show why a file, or a change to it, scored as it did."""
+    from sdp_hook.output.as_json import document
+    from sdp_hook.output.explanation import print_explanation
+    from sdp_hook.output.terminal import progress_bar
+    from sdp_hook.output.text import note
+    from sdp_hook.risk import explaining
+    from sdp_hook.risk.project import Project
+    from sdp_hook.risk.ranking import Request
+
+    project = Project.open()
+    request = Request(revisions, staged=staged, all_files=all_files, model_file=model)
+    with progress_bar() as progress:
+        explanation = explaining.explain(project, from_root(project.repo, path), request, progress)
+    note(*explanation.notes)
+    if style is PlainFormat.json:
+        sys.stdout.write(document(**vars(explanation)))
+    else:
+        print_explanation(explanation)

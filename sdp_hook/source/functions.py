@@ -1,0 +1,60 @@
+"""Which function a line is in, judged by indentation and by how definitions are spelt."""
+
+import re
+from collections.abc import Sequence
+
+_LONGEST_HEADER = 300  # bytes
+_KEYWORD = re.compile(
+    rb"(?:^|[\s=(])(?:def|defp|fn|func|function|fun|sub|proc)\b[*&]?\s+(?:\([^()]*\)\s*|<[^<>]*>\s*)?"
+    rb"([\w$.:?!-]*[\w$?!])"
+).search
+_ASSIGNED = re.compile(
+    rb"([\w$.]+)\s*(?::[^=]+)?[=:]\s*(?:async\s+)?(?:function\b|\([^()]*\)[^=()]*=>|[\w$]+\s*=>)"
+).search
+_CALL_SHAPED = re.compile(
+    rb"(?:[\w$:<>\[\],*&@?~]+[\s*&]+)*?([A-Za-z_$~][\w$:~]*)(?:<[^()]*>)?\s*\("
+).match
+_STATEMENTS = re.compile(
+    rb"(?:if|elif|elsif|else|for|foreach|while|until|switch|match|case|when|catch|except|with|using"
+    rb"|lock|return|new|throw|raise|await|yield|assert|try|do|go|defer|synchronized(?=\s*\())\b"
+).match
+_NOT_A_HEADER = (b"{", b")", b"]", b"#", b"//", b"/*", b"*", b"where")
+_LABEL = re.compile(rb"\w+:$").match
+
+
+def _depth(line: bytes) -> int:
+    spaced = line.expandtabs(4)
+    return len(spaced) - len(spaced.lstrip())
+
+
+def enclosing_function(lines: Sequence[bytes], number: int) -> str | None:
+    """The name of the function around a line (from 1), or None if that cannot be told."""
+    limit = _depth(lines[number - 1]) + 1
+    for place in range(number - 1, -1, -1):
+        header = lines[place].strip()[:_LONGEST_HEADER]
+        if not header or _depth(lines[place]) >= limit:
+            continue
+        if place < number - 1 and (header.startswith(_NOT_A_HEADER) or _LABEL(header)):
+            continue
+        limit = _depth(lines[place])
+        if _STATEMENTS(header):
+            continue
+        found = _KEYWORD(header) or _ASSIGNED(header)
+        if not found and _opens_body(lines, place):
+            found = _CALL_SHAPED(header)
+        if found:
+            return found[1].decode(errors="replace")
+        if not limit:
+            break
+    return None
+
+
+def _opens_body(lines: Sequence[bytes], place: int) -> bool:
+    """Is the bracket that opens here followed by a block, as in a definition and not a call?"""
+    after = b"\n".join(line[:_LONGEST_HEADER] for line in lines[place : place + 12])
+    depth = 0
+    for offset, character in enumerate(after):
+        depth += (character == ord("(")) - (character == ord(")"))
+        if character == ord(")") and not depth:
+            return bool(re.match(rb"[^;\n(){}=]*\s*\{", after[offset + 1 :]))
+    return False
