@@ -1,0 +1,37 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sdp_hook.cli.options import ModelOption
+
+OutputOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        metavar="FILE",
+        dir_okay=False,
+        allow_dash=True,
+        help="Write the page here, or to stdout for -. By default it goes in git's own folder.",
+    ),
+]
+
+
+def report(output: OutputOption = None, model: ModelOption = None) -> None:
+    """Write one self-contained HTML page: a map of risk, every file, and the forward test."""
+    from sdp_hook.evaluation.report import gather, save
+    from sdp_hook.output.report import render
+    from sdp_hook.output.terminal import progress_bar
+    from sdp_hook.output.text import note, printable
+    from sdp_hook.risk.project import Project
+
+    project = Project.open()
+    with progress_bar() as progress:
+        found = gather(project, model, progress)
+    note(*found.notes)
+    page = render(found).encode()
+    if output == Path("-"):
+        sys.stdout.buffer.write(page)
+    else:
+        print(printable(str(save(project.repo, page, output))))
