@@ -1,0 +1,92 @@
+// The files and their folders, and the few helpers that every part of the page uses.
+// Text from the repository reaches the page only as text nodes, through `make` and `textContent`.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+const numbers = new Intl.NumberFormat("en");
+const plural = (count, noun) => `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+const percent = (chance) =>
+  chance < 0.005 ? "<1%" : chance >= 0.995 ? ">99%" : `${Math.round(chance * 100)}%`;
+
+const pastFixes = data.fixes.map(([commit, date, subject]) => ({ commit, date, subject }));
+
+// The riskiest first.
+const files = data.files.map(([path, lines, expected, chance, level, reasons, fixes, word]) => {
+  const cut = path.lastIndexOf("/") + 1;
+  return {
+    path,
+    name: path.slice(cut),
+    prefix: path.slice(0, cut),
+    searched: path.toLowerCase(),
+    shellWord: word ?? path,
+    lines,
+    area: Math.max(lines, 1),
+    expected,
+    chance,
+    level,
+    reasons: reasons.map((number) => data.reasons[number]),
+    fixes: fixes.map((number) => pastFixes[number]),
+    lastFix: pastFixes[fixes[0]]?.date ?? "",
+  };
+});
+
+function newFolder(path, name, parent) {
+  return { path, name, parent, children: [], count: 0, lines: 0, area: 0, expected: 0 };
+}
+
+// A folder's path ends in a slash, and the root's is empty.
+const root = newFolder("", data.name, null);
+const folders = new Map([["", root]]);
+
+function folderAt(path) {
+  if (!folders.has(path)) {
+    const cut = path.lastIndexOf("/", path.length - 2) + 1;
+    const parent = path.length > 1 ? folderAt(path.slice(0, cut)) : root;
+    folders.set(path, newFolder(path, path.slice(cut, -1), parent));
+    parent.children.push(folders.get(path));
+  }
+  return folders.get(path);
+}
+
+// A chain such as src/main/java, where each folder holds only the next, becomes one step.
+function arrange(folder) {
+  folder.children = folder.children.map((child) => {
+    while (child.children?.length === 1 && child.children[0].children) {
+      const [only] = child.children;
+      only.name = `${child.name}/${only.name}`;
+      only.parent = folder;
+      folders.delete(child.path);
+      child = only;
+    }
+    if (child.children) arrange(child);
+    return child;
+  });
+  folder.children.sort((one, other) => other.area - one.area);
+}
+
+for (const file of files) {
+  file.parent = folderAt(file.prefix);
+  file.parent.children.push(file);
+  for (let folder = file.parent; folder; folder = folder.parent) {
+    folder.count += 1;
+    folder.lines += file.lines;
+    folder.area += file.area;
+    folder.expected += file.expected;
+  }
+}
+arrange(root);
+
+function summary(node) {
+  const [lines, fixes] = [plural(node.lines, "line"), `${node.expected.toFixed(2)} expected fixes`];
+  return node.children
+    ? `${plural(node.count, "file")} · ${lines} · ${fixes}`
+    : `${lines} · ${fixes} · ${percent(node.chance)} chance`;
+}
