@@ -1,8 +1,26 @@
-"""The machine formats of `rank`, by name."""
+"""The machine formats of `rank`, by name. Each is imported only when it is asked for."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
-from sdp_hook.output.as_json import ranking_json
 from sdp_hook.risk.results import RankedFile, Ranking
 
-FORMATS: dict[str, Callable[[Ranking, Sequence[RankedFile]], str]] = {"json": ranking_json}
+Formatter = Callable[[Ranking, Sequence[RankedFile]], str]
+
+
+def _from(module: str, function: str) -> Formatter:
+    def write(ranking: Ranking, rows: Sequence[RankedFile]) -> str:
+        formatter: Formatter = getattr(import_module(f"sdp_hook.output.{module}"), function)
+        return formatter(ranking, rows)
+
+    return write
+
+
+FORMATS: dict[str, Formatter] = {
+    "json": _from("as_json", "ranking_json"),
+    "csv": _from("as_csv", "ranking_csv"),
+    "markdown": _from("as_markdown", "ranking_markdown"),
+    "sarif": _from("annotations", "sarif"),
+    "github": _from("annotations", "github"),
+    "gitlab": _from("annotations", "gitlab"),
+}

@@ -1,0 +1,280 @@
+"""The machine formats. With SDP_HOOK_SCHEMAS set, they are held to the published schemas too."""
+
+import csv
+import io
+import json
+import os
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, unquote_to_bytes
+
+import jsonschema
+import pytest
+from markdown_it import MarkdownIt
+from repos import HOT, function, module, run
+
+from sdp_hook.cli.rank import Format
+from sdp_hook.output.formats import FORMATS
+from sdp_hook.output.text import printable
+from sdp_hook.risk.results import RankedFile, Ranking
+
+NOT_UTF8 = os.fsdecode(b"caf\xe9.py") if os.name == "posix" else "caf\udce9.py"
+AWKWARD = [
+    "two words.py",
+    " lead.py",
+    "new\nline.py",
+    "return\r.py",
+    "say \"hi\", 'you'.py",
+    "-x.py",
+    "=1+1.py",
+    "+1.py",
+    "@octocat #1 .py",
+    "café/名前.py",
+    NOT_UTF8,
+    "app/[id]/page.tsx",
+    "[red]x[link](1){0}.py",
+    "a :bug: b.py",
+    "<script>alert(1)</script>.py",
+    "x\n::error::boom.py",
+    "100%0A,line=9.py",
+    "\x1b[31mred.py",
+    "a|b\\|c.py",
+    "`tick``s.py",
+    "__init__*x*&amp;.py",
+    "www.example.com/a.py",
+]
+
+
+def row(path="a.py", level="high", **fields):
+    values = {"lines": 90, "added": 9, "removed": 2, "read_first": (12, 15)} | fields
+    return RankedFile(path, 0.42, 0.31, level, ("writes 9 code lines", "2 new branches"), **values)
+
+
+def naming(path):
+    """A row that holds the path in its prose too."""
+    return row(path, next_steps=(f"{path} is not in this change",))
+
+
+def written(style, *rows, **fields):
+    ranking = Ranking(**{"mode": "change", "horizon_days": 365, "files": rows} | fields)
+    text = FORMATS[style](ranking, rows)
+    assert not re.search("[\x00-\x09\x0b-\x1f\ud800-\udfff]", text)
+    return text
+
+
+def records(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def results(text):
+    (only_run,) = json.loads(text)["runs"]
+    return only_run["results"]
+
+
+def commands(text):
+    """As GitHub's runner reads them: kind, properties and message."""
+    found = []
+    for line in text.splitlines():
+        kind, properties, message = re.fullmatch(r"::(\w+) (.*?)::(.*)", line).groups()
+        pairs = (pair.split("=", 1) for pair in properties.split(","))
+        found.append((kind, {key: unquote(value) for key, value in pairs}, unquote(message)))
+    return found
+
+
+def marks(style, text):
+    """Each annotation's path, lines and severity."""
+    if style == "github":
+        return [(p["file"], int(p["line"]), int(p["endLine"]), k) for k, p, _ in commands(text)]
+    if style == "gitlab":
+        places = [(item["location"], item["severity"]) for item in json.loads(text)]
+        return [(at["path"], at["lines"]["begin"], at["lines"]["end"], how) for at, how in places]
+    places = [(item["locations"][0]["physicalLocation"], item["level"]) for item in results(text)]
+    return [
+        (
+            os.fsdecode(unquote_to_bytes(at["artifactLocation"]["uri"])),
+            at["region"]["startLine"],
+            at["region"]["endLine"],
+            level,
+        )
+        for at, level in places
+    ]
+
+
+annotations = pytest.mark.parametrize("style", ["sarif", "github", "gitlab"])
+awkward = pytest.mark.parametrize("path", AWKWARD, ids=ascii)
+
+
+def test_every_choice_of_format_is_registered():
+    assert {*FORMATS, "table"} == set(Format)
+
+
+def test_json_loads_no_other_format(tmp_path):
+    code = (
+        "import sys; from sdp_hook.output.formats import FORMATS, Ranking\n"
+        "FORMATS['json'](Ranking('change', 365, ()), ()); print(*sys.modules)"
+    )
+    loaded = run([sys.executable, "-c", code], tmp_path).stdout.split()
+    assert "sdp_hook.output.as_json" in loaded
+    assert not {"rich", "csv", "sdp_hook.output.annotations"} & set(loaded)
+
+
+def test_an_empty_ranking_is_a_valid_document():
+    assert json.loads(written("json"))["files"] == []
+    assert written("csv").startswith("path,expected_defects,") and not records(written("csv"))
+    assert "No source files" in written("markdown") and "|" not in written("markdown")
+    assert results(written("sarif")) == []
+    assert written("github") == ""
+    assert json.loads(written("gitlab")) == []
+
+
+def test_csv_has_every_field():
+    assert records(written("csv", row(next_steps=("no test changed",)))) == [
+        {
+            "path": "a.py",
+            "expected_defects": "0.42",
+            "probability": "0.31",
+            "level": "high",
+            "lines": "90",
+            "added": "9",
+            "removed": "2",
+            "first_line": "12",
+            "last_line": "15",
+            "commit": "",
+            "reasons": "writes 9 code lines | 2 new branches",
+            "next_steps": "no test changed",
+        }
+    ]
+
+
+@awkward
+def test_csv_names_the_file_and_holds_no_formula(path):
+    (record,) = records(written("csv", naming(path)))
+    assert printable(record["path"]).removeprefix("./") == printable(path)
+    assert record["path"].count("\n") == path.count("\n")
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in record.values())
+
+
+@awkward
+def test_markdown_shows_a_path_only_as_code(path):
+    text = written("markdown", naming(path), notes=(f"skipped {path}: run `git fsck`",))
+    blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
+    cells = [blocks[n + 1] for n, block in enumerate(blocks) if block.type == "td_open"]
+    assert len(cells) == 6
+    assert [(t.type, t.content) for t in cells[1].children] == [("code_inline", printable(path))]
+    assert cells[5].content == "writes 9 code lines; 2 new branches"
+    inline = [token for block in blocks for token in block.children or ()]
+    assert {t.type for t in inline} == {"text", "code_inline", "strong_open", "strong_close"}
+    prose = " ".join(token.content for token in inline if token.type == "text")
+    assert not re.search(r"[@#<\[&]|:\w+:|www\.", prose)
+    assert inline[-1].content == "git fsck"
+
+
+def test_markdown_counts_the_rows_left_out_and_names_commits():
+    rows = [row(f"{name}.py", commit="c0ffee" * 6 + "0123") for name in "abc"]
+    text = written("markdown", rows[0], files=tuple(rows), per_commit=True)
+    assert "| **high** | `a.py` | c0ffeec0f | +9 -2 | 0.42 | 31% |" in text
+    assert "And 2 more" in text and "Start with `a.py:12-15`" in text
+
+
+@annotations
+@awkward
+def test_an_annotation_names_its_file(style, path):
+    ((named, first, last, _),) = marks(style, written(style, naming(path)))
+    spelt = {NOT_UTF8: {"github", "gitlab"}, "\x1b[31mred.py": {"github"}}
+    assert named == (printable(path) if style in spelt.get(path, ()) else path)
+    assert (first, last) == (12, 15)
+
+
+@pytest.mark.parametrize(
+    ("style", "severities"),
+    [
+        ("sarif", ["warning", "note", "note"]),
+        ("github", ["warning", "notice", "notice"]),
+        ("gitlab", ["major", "minor", "info"]),
+    ],
+)
+def test_low_rows_are_marked_only_with_a_next_step(style, severities):
+    rows = [row("a.py"), row("b.py", "med"), row("c.py", "low")]
+    rows.append(row("d.py", "low", next_steps=("no test changed",)))
+    found = marks(style, written(style, *rows))
+    assert [mark[0] for mark in found] == ["a.py", "b.py", "d.py"]
+    assert [mark[3] for mark in found] == severities
+
+
+@annotations
+def test_of_only_low_rows_the_riskiest_is_marked(style):
+    text = written(style, row("a.py", "low"), row("b.py", "low"))
+    assert [mark[0] for mark in marks(style, text)] == ["a.py"]
+
+
+@annotations
+def test_a_whole_file_is_marked_on_its_first_line(style):
+    text = written(style, row(read_first=None), mode="files")
+    assert marks(style, text)[0][:3] == ("a.py", 1, 1)
+
+
+def test_githubs_limits_are_kept():
+    rows = [row(f"{n}.py", "high" if n < 30 else "med") for n in range(5100)]
+    kinds = [kind for kind, _, _ in commands(written("github", *rows))]
+    assert kinds == ["warning"] * 10 + ["notice"] * 10
+    assert len(results(written("sarif", *rows))) == 5000
+    assert len(commands(written("github", naming("x/" * 3000)))[0][2]) <= 4096
+
+
+def test_a_fingerprint_follows_the_file_and_not_the_score():
+    moved = replace(row(level="med", read_first=(1, 2)), expected_defects=0.1)
+    rows = [row(), moved, row("b.py"), row(commit="a" * 40), row(commit="b" * 40)]
+    prints = [item["fingerprint"] for item in json.loads(written("gitlab", *rows))]
+    assert prints[0] == prints[1] and len(set(prints)) == 4
+    in_sarif = [item["partialFingerprints"] for item in results(written("sarif", *rows))]
+    assert in_sarif == [{"primaryLocationLineHash": each} for each in prints]
+
+
+def test_sarif_has_what_code_scanning_requires():
+    log = json.loads(written("sarif", naming("a:b/[x](1){0}.py")))
+    assert log["version"] == "2.1.0" and log["$schema"]
+    (rule,), (result,) = log["runs"][0]["tool"]["driver"]["rules"], log["runs"][0]["results"]
+    assert result["ruleId"] == rule["id"]
+    for key in ("shortDescription", "fullDescription", "help"):
+        assert 0 < len(rule[key]["text"]) <= 1024
+    assert r"\[x\](1){{0}}.py" in result["message"]["text"]
+    uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    assert uri == "a%3Ab/%5Bx%5D%281%29%7B0%7D.py"
+
+
+@pytest.mark.skipif(
+    not os.environ.get("SDP_HOOK_SCHEMAS"),
+    reason="SDP_HOOK_SCHEMAS names no folder with sarif-schema-2.1.0.json and codeclimate.json",
+)
+@pytest.mark.parametrize("mode", ["change", "files"])
+def test_the_published_schemas_are_met(mode):
+    def schema(name):
+        return json.loads(Path(os.environ["SDP_HOOK_SCHEMAS"], name).read_bytes())
+
+    rows = list(map(naming, AWKWARD))
+    for listed in (rows, []):
+        log = json.loads(written("sarif", *listed, mode=mode))
+        checker = jsonschema.FormatChecker()
+        jsonschema.validate(log, schema("sarif-schema-2.1.0.json"), format_checker=checker)
+    findings = json.loads(written("gitlab", *rows, mode=mode))
+    jsonschema.validate(findings, {"items": schema("codeclimate.json"), "minItems": len(rows)})
+
+
+@annotations
+def test_the_command_marks_changed_lines_and_still_gates(trained, style):
+    before = trained.read(HOT).count("\n")
+    trained.append(HOT, function("added"))
+    done = trained.cli("rank", "HEAD~..HEAD", "--format", style, "--fail-above", "0")
+    ((path, first, last, _),) = marks(style, done.stdout)
+    assert path == HOT and before < first <= last <= before + 8
+    assert done.returncode == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse these names")
+def test_awkward_names_get_from_a_commit_to_csv(trained):
+    trained.commit("Add [red] :bug: <script>", {p: module(f"m{n}") for n, p in enumerate(AWKWARD)})
+    done = trained.cli("rank", "HEAD~..HEAD", "--format", "csv")
+    named = {printable(record["path"]).removeprefix("./") for record in records(done.stdout)}
+    assert named == set(map(printable, AWKWARD))
