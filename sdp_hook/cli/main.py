@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sdp_hook.cli import evaluate, explain, fixes, hook, install, rank, train
+from sdp_hook.cli import evaluate, explain, fixes, hook, install, model, rank, report, train
 from sdp_hook.cli.faults import describe
 from sdp_hook.errors import SdpError
 
@@ -18,19 +18,23 @@ ERROR_STATUS = 2
 
 app = typer.Typer(
     help="Predict which files and changes will need a fix, from this repository's own history.",
+    epilog="Start with `sdp-hook install`, then push. `sdp-hook COMMAND -h` describes a command.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(cls=rank.PathsAfterDashes)(rank.rank)
-app.command()(hook.hook)
+# The list of commands has one line for each, and would cut a longer description short.
+app.command(cls=rank.PathsAfterDashes, short_help="Rank what you are about to push.")(rank.rank)
+app.command(short_help="The pre-push entry, for git and for hook runners.")(hook.hook)
 app.add_typer(train.app, name="train")
 app.command()(explain.explain)
 app.command()(fixes.fixes)
-app.command()(evaluate.evaluate)
+app.command(short_help="Test the model on this repository's past.")(evaluate.evaluate)
+app.command(short_help="Write a self-contained HTML report.")(report.report)
 app.command()(install.install)
 app.command()(install.uninstall)
+app.add_typer(model.app, name="model")
 
 
 def _show_version(wanted: bool) -> None:
