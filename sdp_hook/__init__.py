@@ -1,1 +1,45 @@
 """Predict which files and changes will need a fix, from a repository's own history."""
+
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Explanation",
+    "Part",
+    "PastFix",
+    "RankedFile",
+    "Ranking",
+    "RiskyLines",
+    "SdpError",
+    "SimilarFile",
+    "Training",
+    "explain",
+    "rank",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from sdp_hook.api import (
+        Explanation,
+        Part,
+        PastFix,
+        RankedFile,
+        Ranking,
+        RiskyLines,
+        SdpError,
+        SimilarFile,
+        Training,
+        explain,
+        rank,
+        train,
+    )
+else:
+    # Every command imports this package, so the API is loaded only when it is first used.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from sdp_hook import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

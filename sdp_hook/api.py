@@ -1,0 +1,91 @@
+"""The commands as functions. They print nothing, and a failure raises `SdpError`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+from sdp_hook.errors import SdpError
+from sdp_hook.risk import explaining, ranking, training
+from sdp_hook.risk.explanation import Explanation, Part, PastFix, RiskyLines, SimilarFile
+from sdp_hook.risk.project import Project
+from sdp_hook.risk.results import RankedFile, Ranking
+from sdp_hook.risk.training import Training
+
+__all__ = [
+    "Explanation",
+    "Part",
+    "PastFix",
+    "RankedFile",
+    "Ranking",
+    "RiskyLines",
+    "SdpError",
+    "SimilarFile",
+    "Training",
+    "explain",
+    "rank",
+    "train",
+]
+
+StrPath = str | os.PathLike[str]
+
+
+def train(
+    *,
+    repo: StrPath = ".",
+    full: bool = False,
+    fixes: StrPath | None = None,
+    output: StrPath | None = None,
+) -> Training:
+    """Learn from the history of HEAD and store the model, as `sdp-hook train` does."""
+    return training.train(Project.open(repo).with_fixes_file(_file(fixes)), full, _file(output))
+
+
+def rank(
+    revisions: str | None = None,
+    *,
+    repo: StrPath = ".",
+    per_commit: bool = False,
+    staged: bool = False,
+    all_files: bool = False,
+    paths: StrPath | Iterable[StrPath] = (),
+    model: StrPath | None = None,
+) -> Ranking:
+    """Score a range such as `main...HEAD`; with none, what is about to be pushed.
+
+    `paths` are files, folders or patterns, from the repository's root.
+    """
+    project = Project.open(repo)
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    names = [_from_root(project, path) for path in listed]
+    request = ranking.Request(revisions, per_commit, staged, all_files, names, _file(model))
+    return ranking.rank(project, request)
+
+
+def explain(
+    path: StrPath,
+    revisions: str | None = None,
+    *,
+    repo: StrPath = ".",
+    staged: bool = False,
+    all_files: bool = False,
+    model: StrPath | None = None,
+) -> Explanation:
+    """Why a file, or the change to it, scored as it did. `path` is from the repository's root."""
+    project = Project.open(repo)
+    request = ranking.Request(
+        revisions, staged=staged, all_files=all_files, model_file=_file(model)
+    )
+    return explaining.explain(project, _from_root(project, path), request)
+
+
+def _file(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _from_root(project: Project, path: StrPath) -> str:
+    if not PurePath(path).is_absolute():
+        return PurePath(path).as_posix()
+    root, resolved = project.repo.work_tree, Path(path).resolve()
+    if root is None or not resolved.is_relative_to(root):
+        raise SdpError(f"{path} is outside the working tree: give a path from its root")
+    return resolved.relative_to(root).as_posix()
