@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sdp_hook.git.commits import Commit
 from sdp_hook.git.patches import split_commits
-from sdp_hook.git.repository import Repository
+from sdp_hook.git.repository import EMPTY_VARIABLE, Repository
 
 INDEX = "the index"
 WORK_TREE = "the working tree"
@@ -62,7 +62,9 @@ def list_change(repo: Repository, base: str, target: str) -> bytes:
 
 
 def patch_change(repo: Repository, base: str, target: str, pathspec: Sequence[str]) -> bytes:
-    return repo.run(*_between(repo, base, target, *_PATCH, "-U0", *_RENAMES), "--", *pathspec)
+    # For an unmerged path git prints a bare sentence, which would join the patch before it.
+    options = (*_PATCH, "-U0", *_RENAMES, "--diff-filter=ACDMRT")
+    return repo.run(*_between(repo, base, target, *options), "--", *pathspec)
 
 
 def _between(repo: Repository, base: str, target: str, *options: str) -> list[str]:
@@ -70,15 +72,23 @@ def _between(repo: Repository, base: str, target: str, *options: str) -> list[st
         return ["diff-index", "--cached", *_LISTING, *options, base]
     if target != WORK_TREE:
         return ["diff-tree", *_LISTING, *options, base, target]
-    # Reading the working tree would run any clean filter that .gitattributes names.
+    return [*_without_filters(repo), "diff-index", *_LISTING, *options, base]
+
+
+def _without_filters(repo: Repository) -> list[str]:
+    """Reading the working tree would run any clean filter that .gitattributes names."""
     filters = {key.rpartition(".")[0] for key in repo.config if key.startswith("filter.")}
-    off = [
-        word
+    # Unlike -c, this option allows an equals sign in the filter's name.
+    return [
+        f"--config-env={name}.{setting}={EMPTY_VARIABLE}"
         for name in filters
-        for setting in ("clean=", "process=", "required=false")
-        for word in ("-c", f"{name}.{setting}")
+        for setting in ("clean", "process", "required")
     ]
-    return [*off, "diff-index", *_LISTING, *options, base]
+
+
+def modified_files(repo: Repository) -> list[bytes]:
+    """Those whose content differs from the index's; a raw listing goes by their dates alone."""
+    return repo.run(*_without_filters(repo), "ls-files", "-z", "--modified").split(b"\0")[:-1]
 
 
 def untracked_files(repo: Repository) -> list[bytes]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from sdp_hook.git.objects import is_regular
@@ -12,6 +13,7 @@ Hunk = tuple[int, int, int]  # first old line (from 0), lines removed, lines add
 _ENTRY = re.compile(rb"(:+)([^\0]+)\0")
 _INDEX = re.compile(rb"\nindex ([0-9a-f,]+\.\.[0-9a-f]+)")
 _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_NEW_NAME = re.compile(rb'\n\+\+\+ (?:"b/(.*)"|b/([^\t\n]*))')
 _NEW_SIDE = re.compile(rb"\n@@ -[\d,]+ \+(\d+)(?:,(\d+))? @@")
 _HUNK_HEADER = re.compile(rb"\n@@ [^\n]*")
 _MERGE_HUNK = re.compile(rb"\n@@@+ [^+\n]*\+(\d+)[^\n]*")
@@ -55,11 +57,18 @@ def read_listing(output: bytes, start: int = 0) -> tuple[list[FileDiff], list[by
 def read_diff(output: bytes) -> list[FileDiff]:
     """One commit's `--raw -z --patch --full-index` output. Paths come from the raw part alone."""
     diffs, keys, end = read_listing(output)
+    # The raw part gives no id for a file in the working tree, so its patch is found by name.
+    on_disk = [row for row, diff in enumerate(diffs) if diff.blob and not diff.blob.strip("0")]
+    for row in on_disk:
+        keys[row] = b"b/" + os.fsencode(diffs[row].path)
     patches = {}
     for section in output[end:].removesuffix(b"\n").split(b"\ndiff --"):
         first_hunk = section.find(b"\n@@")
         if first_hunk > 0 and (index := _INDEX.search(section, 0, first_hunk)):
             patches[index[1]] = section[first_hunk:]
+            if on_disk and (name := _NEW_NAME.search(section, 0, first_hunk)):
+                plain = name[2] or name[1].decode("unicode_escape").encode("latin-1")
+                patches[b"b/" + plain] = patches[index[1]]
     return [
         FileDiff(*diff[:4], patches.get(key, b"")) for diff, key in zip(diffs, keys, strict=True)
     ]
@@ -100,9 +109,26 @@ def hunks_of(patch: bytes) -> list[Hunk]:
     return hunks
 
 
-def keep_hunks(patch: bytes, keep: Sequence[bool]) -> bytes:
-    hunks = patch.split(b"\n@@ ")[1:]
-    return b"".join(b"\n@@ " + hunk for hunk, kept in zip(hunks, keep, strict=True) if kept)
+def shared_part(patch: bytes, other: bytes) -> bytes:
+    """What two patches that lead to the same file both do: the lines that neither base has."""
+    ranges = new_ranges(other)
+    written = {line for first, count in ranges for line in range(first, first + count)}
+    touched = written.union(first + count for first, count in ranges)
+    parts = []
+    for (start, removed, _), (first, added), hunk in zip(
+        hunks_of(patch), new_ranges(patch), patch.split(b"\n@@ ")[1:], strict=True
+    ):
+        if not added and first in touched:
+            parts.append(b"\n@@ " + hunk)
+        lines = hunk.replace(_NO_NEWLINE, b"").split(b"\n")[1:]
+        old = lines[:removed]
+        for kept, group in groupby(enumerate(lines[removed:], first), lambda n: n[0] in written):
+            if kept:
+                numbers, new = zip(*group, strict=True)
+                place = (start + bool(old), len(old), numbers[0], len(new))
+                parts.append(b"\n".join([b"\n@@ -%d,%d +%d,%d @@" % place, *old, *new]))
+                start, old = start + len(old), []
+    return b"".join(parts)
 
 
 def new_ranges(patch: bytes) -> list[tuple[int, int]]:

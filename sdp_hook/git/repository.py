@@ -19,7 +19,10 @@ except ImportError as error:
 # A hook in a linked worktree inherits these, and they would win over any other location.
 LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
+EMPTY_VARIABLE = "SDP_HOOK_EMPTY"
+
 _PINNED_ENVIRONMENT = {
+    EMPTY_VARIABLE: "",
     "GIT_DIFF_OPTS": "",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -115,7 +118,7 @@ class Repository:
             )
         except GitError:
             return None
-        return named
+        return None if named.startswith("^") else named
 
     def require_commit(self, revision: str) -> str:
         if commit := self.commit(revision):

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sdp_hook.git.commits import Commit, author_hash, read_commits
-from sdp_hook.git.diffs import INDEX, WORK_TREE, list_change, literal, patch_change, without
+from sdp_hook.git.diffs import INDEX, WORK_TREE, literal, patch_change, without
 from sdp_hook.git.objects import blob_sizes, read_sized
 from sdp_hook.git.patches import (
     FileDiff,
     hunks_of,
-    keep_hunks,
-    new_ranges,
     read_diff,
-    read_listing,
+    shared_part,
     whole_file_patch,
 )
 from sdp_hook.git.push import Work
@@ -28,7 +26,13 @@ from sdp_hook.history.scope import (
 from sdp_hook.risk.knowledge import Knowledge, catch_up
 from sdp_hook.risk.project import Project
 from sdp_hook.risk.stored import Model
-from sdp_hook.risk.worktree import ON_DISK, is_on_disk, new_source_files, read_from_disk
+from sdp_hook.risk.worktree import (
+    ON_DISK,
+    changed_files,
+    is_on_disk,
+    new_source_files,
+    read_from_disk,
+)
 from sdp_hook.source.languages import language_of
 from sdp_hook.source.selection import LARGEST_FILE, Selection, looks_machine_made
 from sdp_hook.wording import plural
@@ -49,15 +53,18 @@ def read_pending(project: Project, model: Model, work: Work, target: str) -> Pen
     """The change from the work's bases to `target`: its tip, INDEX or WORK_TREE."""
     repo = project.repo
     base, *others = work.bases or [repo.empty_tree]
-    listing = read_listing(list_change(repo, base, target))[0]
+    listing = changed_files(repo, base, target)
+    gone: list[FileDiff] = []  # from the other bases; git must see them to follow a rename
     for other in others:
         # What one base already has came in by a merge, and is not this author's.
-        differs = {diff.path for diff in read_listing(list_change(repo, other, target))[0]}
+        against = changed_files(repo, other, target)
+        differs = {diff.path for diff in against}
         listing = [diff for diff in listing if diff.path in differs or not diff.blob]
+        gone += [diff for diff in against if not diff.blob]
     untracked = new_source_files(repo) if target == WORK_TREE else []
     listed = {diff.path for diff in listing if diff.blob}
     fresh = [FileDiff(path, ON_DISK, (path,), ("",)) for path in untracked if path not in listed]
-    source = [diff for diff in [*listing, *fresh] if language_of(diff.path)]
+    source = [diff for diff in [*listing, *fresh, *gone] if language_of(diff.path)]
     if not source:
         return Pending([], {}, frozenset(), Knowledge.of(model), ())
 
@@ -97,7 +104,7 @@ def read_pending(project: Project, model: Model, work: Work, target: str) -> Pen
         notes.append(unknown_note(project, unknown))
 
     hunks = [hunks_of(diff.patch) for diff in diffs]
-    # A file that was only touched on disk is listed by git, but has no patch.
+    # A file whose mode alone changed on disk is listed by git, but has no patch.
     real = [d for d in [*listing, *fresh] if not (is_on_disk(d.blob) and selection.counts(d.path))]
     certain = {diff.path for diff in real}
     real += [diff for diff in diffs if diff.path not in certain]
@@ -147,19 +154,9 @@ def _pathspec(paths: list[str], skipped: set[str], selection: Selection) -> list
 
 
 def _also_new_against(diffs: list[FileDiff], others: list[FileDiff]) -> list[FileDiff]:
-    """Only the hunks that also differ from another base."""
-    theirs = {diff.path: new_ranges(diff.patch) for diff in others}
-    kept = []
-    for diff in diffs:
-        overlaps = [
-            any(
-                first <= start + count and start <= first + added
-                for start, count in theirs.get(diff.path, ())
-            )
-            for first, added in new_ranges(diff.patch)
-        ]
-        kept.append(diff._replace(patch=keep_hunks(diff.patch, overlaps)))
-    return kept
+    """Only the lines that also differ from another base."""
+    theirs = {diff.path: diff.patch for diff in others}
+    return [d._replace(patch=shared_part(d.patch, theirs.get(d.path, b""))) for d in diffs]
 
 
 def _when_and_who(

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdp_hook.git.diffs import WORK_TREE, list_change
+from sdp_hook.git.diffs import WORK_TREE
 from sdp_hook.git.objects import blob_sizes, list_tree
-from sdp_hook.git.patches import read_listing
 from sdp_hook.history.lines import Version
 from sdp_hook.model.estimator import chance_of_any
 from sdp_hook.model.features import file_features
@@ -23,7 +22,13 @@ from sdp_hook.risk.results import RankedFile
 from sdp_hook.risk.scoring import levels_of
 from sdp_hook.risk.stored import Model
 from sdp_hook.risk.training import missing_note
-from sdp_hook.risk.worktree import ON_DISK, is_on_disk, new_source_files, read_from_disk
+from sdp_hook.risk.worktree import (
+    ON_DISK,
+    changed_files,
+    is_on_disk,
+    new_source_files,
+    read_from_disk,
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ def read_present(project: Project, model: Model, head: str | None) -> Present:
     committed = list_tree(repo, head) if head else {}
     blobs = dict(committed)
     if repo.work_tree:
-        listing = read_listing(list_change(repo, head or repo.empty_tree, WORK_TREE))[0]
+        listing = changed_files(repo, head or repo.empty_tree, WORK_TREE)
         blobs |= {diff.path: diff.blob for diff in listing}
         blobs |= dict.fromkeys(new_source_files(repo), ON_DISK)
     selection = project.selection(

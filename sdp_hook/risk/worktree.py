@@ -3,7 +3,8 @@
 import os
 import stat
 
-from sdp_hook.git.diffs import untracked_files
+from sdp_hook.git.diffs import INDEX, list_change, modified_files, untracked_files
+from sdp_hook.git.patches import FileDiff, read_listing
 from sdp_hook.git.repository import Repository
 from sdp_hook.source.languages import language_of
 from sdp_hook.source.selection import LARGEST_FILE
@@ -13,6 +14,18 @@ ON_DISK = "0"  # stands for the blob of a file that git has not hashed
 
 def is_on_disk(blob: str) -> bool:
     return bool(blob) and not blob.strip("0")
+
+
+def changed_files(repo: Repository, base: str, target: str) -> list[FileDiff]:
+    """What differs from `base` to a commit, INDEX or WORK_TREE, less files only touched on disk."""
+    listing = read_listing(list_change(repo, base, target))[0]
+    touched = {diff.path for diff in listing if is_on_disk(diff.blob)}
+    if touched:
+        touched -= set(map(os.fsdecode, modified_files(repo)))
+    if not touched:
+        return listing
+    staged = [diff for diff in changed_files(repo, base, INDEX) if diff.path in touched]
+    return [diff for diff in listing if diff.path not in touched] + staged
 
 
 def read_from_disk(repo: Repository, path: str) -> bytes | None:

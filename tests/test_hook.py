@@ -1,0 +1,227 @@
+"""The hook's settings, its own faults, its background training, and installing it."""
+
+import os
+import struct
+import sys
+
+import pytest
+from pushes import configure, push, rows, wait_until
+from repos import CALM, HOT, Step, function, module
+
+from sdp_hook.errors import SdpError
+from sdp_hook.risk import background, installing, store, training
+
+DAMAGE = {
+    "empty": lambda data: b"",
+    "cut short": lambda data: data[: len(data) // 2],
+    "corrupt": lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:],
+    "newer": lambda data: data[:8] + struct.pack("<I", 99) + data[12:],
+}
+
+
+@pytest.fixture
+def work(trained, tmp_path):
+    trained.add_remote(tmp_path / "remote")
+    installing.install(trained.project.repo)
+    configure(trained)
+    return trained
+
+
+def notes(said):
+    return [line for line in said.splitlines() if line.startswith("sdp-hook: ")]
+
+
+def log_of(repo):
+    return repo.project.repo.state_dir / background.LOG_NAME
+
+
+def grow_upstream(repo, commits, days):
+    repo.extend(
+        [Step(f"Part {n}", {"notes.txt": f"{n}\n"}, days / commits) for n in range(commits)]
+    )
+    repo.git("push", "--no-verify")
+
+
+def test_quiet_speaks_only_of_high_risk(work):
+    configure(work, quiet="true")
+    work.append(CALM, "LAST = 1\n")
+    assert "sdp-hook" not in push(work)
+    work.append(HOT, module("risky", 20))
+    assert f"high {HOT}" in push(work)
+
+
+def test_a_level_as_threshold_lets_a_small_change_through(work):
+    configure(work, fail_above='"high"')
+    work.append(CALM, "LAST = 1\n")
+    assert rows(push(work)) == {CALM: "+1 -0"}
+    work.append(HOT, module("risky", 20))
+    assert "push stopped" in push(work, goes=False)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_an_unusable_model_gets_one_line_and_train_mends_it(work, damage):
+    configure(work, fail_above=0, auto_train="false")
+    work.model_path.write_bytes(DAMAGE[damage](work.model_path.read_bytes()))
+    work.append(HOT, function("new"))
+    [note] = notes(push(work))
+    assert "the model" in note and "sdp-hook train" in note
+    assert work.train().changed
+    assert store.load_file(work.model_path).facts.commit == work.head
+
+
+@pytest.mark.parametrize("settings", ["fail_above = 0\ntop = [", "fail_above = 0\nquite = true"])
+def test_bad_settings_never_stop_a_push(work, settings):
+    work.write({".sdp-hook.toml": settings})
+    work.append(HOT, function("new"))
+    [note] = notes(push(work))
+    assert ".sdp-hook.toml" in note and "the push goes on" in note
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_past_the_time_limit_the_push_goes_on(work):
+    configure(work, fail_above=0, time_limit_seconds=1)
+    work.model_path.unlink()
+    os.mkfifo(work.model_path)  # reading it never ends
+    work.append(HOT, function("new"))
+    assert "stopped after 1 s" in push(work)
+
+
+def test_a_broken_python_never_stops_a_push(work, tmp_path):
+    configure(work, fail_above=0)
+    (tmp_path / "typer.py").write_text("raise SystemExit(1)\n")
+    work.append(HOT, function("new"))
+    assert rows(push(work, env={"PYTHONPATH": str(tmp_path)})) == {}
+
+
+def test_the_repository_cannot_shadow_the_hooks_modules(work):
+    work.commit("Add a module", {"numpy.py": "raise SystemExit('shadowed')\n"})
+    assert rows(push(work)) == {"numpy.py": "+1 -0"}
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_the_hook_imports_neither_scipy_nor_scikit_learn(work, has_model):
+    configure(work, auto_train="false")
+    if not has_model:
+        work.model_path.unlink()
+    work.append(HOT, function("upstream"))
+    work.git("push", "--no-verify")
+    work.append(HOT, function("new"))
+    said = push(work, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    timed = (line for line in said.splitlines() if line.startswith("import time:"))
+    imported = {line.split()[-1].partition(".")[0] for line in timed}
+    assert rows(said) == {HOT: "+8 -0"}
+    assert "numpy" in imported
+    assert not imported & {"scipy", "sklearn", "matplotlib", "jinja2", "joblib"}
+
+
+def test_a_missing_model_is_trained_once_from_the_default_branch(work):
+    work.model_path.unlink()
+    upstream = work.head
+    work.git("switch", "-c", "topic")
+    work.append(HOT, function("one"))
+    said = push(work, "origin", "topic")
+    assert rows(said) == {HOT: "+8 -0"} and "training in the background" in said
+    wait_until(lambda: work.model_path.exists() or log_of(work).stat().st_size)
+    assert work.model.facts.commit == upstream
+    log_of(work).unlink()
+    work.append(HOT, function("two"))
+    assert notes(push(work, "origin", "topic")) == []
+    assert not log_of(work).exists()
+
+
+@pytest.mark.parametrize(("settings", "env"), [({}, {"CI": "true"}), ({"auto_train": "false"}, {})])
+def test_no_background_training_in_ci_or_when_turned_off(work, settings, env):
+    configure(work, **settings)
+    work.model_path.unlink()
+    work.append(HOT, function("new"))
+    [note] = notes(push(work, env=env))
+    assert note.endswith("run `sdp-hook train`")
+    assert not log_of(work).exists()
+
+
+def test_a_failed_background_run_is_reported_and_not_started_again(work):
+    work.model_path.unlink()
+    log_of(work).write_text("sdp-hook: no space left\n")
+    assert "background training failed" in background.refresh(work.project, None, "origin")
+    assert log_of(work).read_text() == "sdp-hook: no space left\n"
+
+
+@pytest.mark.parametrize(
+    ("commits", "days", "stale"),
+    [(199, 1, False), (200, 1, True), (1, 6.9, False), (1, 7, True), (1, 25_000, False)],
+)
+def test_stale_by_commits_or_days(work, commits, days, stale):
+    grow_upstream(work, commits, days)
+    assert background.is_stale(work.project, work.model, work.head) == stale
+
+
+def test_only_the_default_branch_ages_a_model(work):
+    configure(work, auto_train="false")
+    work.git("switch", "-c", "topic")
+    work.commit("Much later", days=30)
+    assert background.refresh(work.project, work.model, "origin") is None
+    work.git("push", "--no-verify", "origin", "topic:main")
+    assert "stale" in background.refresh(work.project, work.model, "origin")
+
+
+def test_new_settings_make_a_model_stale(work):
+    configure(work, horizon_days=90)
+    assert background.is_stale(work.project, work.model, work.head)
+
+
+def test_a_pulled_model_is_never_replaced_in_the_background(work):
+    store.save(work.project.repo, work.model, pulled=True)
+    pulled = work.model_path.read_bytes()
+    grow_upstream(work, 2, 30)
+    work.append(HOT, function("new"))
+    [note] = notes(push(work))
+    assert "sdp-hook model pull" in note
+    assert not log_of(work).exists()
+    assert training.train_in_background(work.project, work.head) is None
+    assert work.model_path.read_bytes() == pulled
+    work.train()
+    assert not store.is_pulled(work.project.repo, work.model)
+
+
+def test_a_push_and_a_background_run_do_not_wait_for_a_run_under_way(work):
+    work.append(HOT, function("new"))
+    with store.training_lock(work.project.repo):
+        assert rows(push(work)) == {HOT: "+8 -0"}
+        assert training.train_in_background(work.project, work.head) is None
+
+
+def test_install_twice_then_uninstall(repo):
+    hook = repo.path / ".git/hooks/pre-push"
+    assert [repo.cli("install").returncode for _ in range(2)] == [0, 0]
+    assert os.access(hook, os.X_OK)
+    assert "Removed" in repo.cli("uninstall").stdout
+    assert not hook.exists()
+    assert installing.uninstall(repo.project.repo) is None
+
+
+def test_install_honours_hooks_path_from_any_folder(trained, tmp_path):
+    trained.add_remote(tmp_path / "remote")
+    configure(trained)
+    trained.git("config", "core.hooksPath", "my hooks")
+    assert trained.cli("-C", "src", "install").returncode == 0
+    assert (trained.path / "my hooks/pre-push").exists()
+    trained.append(HOT, function("new"))
+    assert rows(push(trained)) == {HOT: "+8 -0"}
+
+
+@pytest.mark.parametrize("added_to_ours", [False, True])
+def test_someones_hook_is_left_alone(repo, added_to_ours):
+    hook = installing.install(repo.project.repo)
+    script = (hook.read_text() if added_to_ours else "#!/bin/sh\n") + "make check\n"
+    hook.write_text(script)
+    for action in (installing.install, installing.uninstall):
+        with pytest.raises(SdpError, match="left alone"):
+            action(repo.project.repo)
+    assert hook.read_text() == script
+
+
+def test_the_hook_outlives_the_python_that_installed_it(work):
+    hook = work.path / ".git/hooks/pre-push"
+    hook.write_text(hook.read_text().replace(sys.executable, "/gone/python"))
+    work.append(HOT, function("new"))
+    assert rows(push(work)) == {HOT: "+8 -0"}
