@@ -23,7 +23,7 @@ def trusted_times(commits: Iterable[Commit], start: int = 0) -> list[int]:
     times = []
     for commit in commits:
         parents = [seen.get(parent, (start, start)) for parent in commit.parents]
-        claimed, trusted = max(parents, key=lambda pair: pair[1], default=(start, start))
+        claimed, trusted = max(parents, key=lambda pair: pair[1], default=(0, 0))
         times.append(trusted_time(commit.time, claimed, trusted))
         seen[commit.id] = (commit.time, times[-1])
     return times

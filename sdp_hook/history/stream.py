@@ -28,6 +28,10 @@ from sdp_hook.source.selection import Selection
 
 _BATCH = 400  # commits for one git process
 _HEADER = struct.Struct("<4I")
+_PARTIAL = (
+    "this partial clone lacks the past versions of its files: fetch them with"
+    " `git backfill` or `git fetch --refetch --no-filter`, or use `sdp-hook model pull`"
+)
 
 
 class MissingHistory(SdpError):
@@ -91,7 +95,12 @@ def _cached_batch(
 
 
 def _diff_batch(repo: Repository, commits: list[Commit], selection: Selection) -> list[CommitDiff]:
-    raw = list_commits(repo, commits)
+    try:
+        raw = list_commits(repo, commits)
+    except GitError as error:
+        if repo.is_partial:  # without trees
+            raise MissingHistory(_PARTIAL) from error
+        raise
     listings = [read_listing(output)[0] for output in raw]
     source = {
         commit: [diff for diff in listing if language_of(diff.path)]
@@ -101,10 +110,7 @@ def _diff_batch(repo: Repository, commits: list[Commit], selection: Selection) -
     blobs = blobs_in(chain.from_iterable(source.values()))
     sizes = blob_sizes(repo, blobs)
     if len(sizes) < 0.9 * len(blobs) and repo.is_partial:
-        raise MissingHistory(
-            "this partial clone lacks the past versions of its files: fetch them with"
-            " `git backfill` or `git fetch --refetch --no-filter`, or use `sdp-hook model pull`"
-        )
+        raise MissingHistory(_PARTIAL)
 
     patcher = _Patcher(repo, selection, {c: [d.path for d in diffs] for c, diffs in source.items()})
     missing = {}

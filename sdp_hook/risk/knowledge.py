@@ -67,12 +67,23 @@ def replay_onto(
     return Knowledge(model, history.edits, history.files, commits, times[-1], history.changes)
 
 
+def unseen_commits(project: Project, model: Model, tip: str, most: int = -1) -> list[Commit]:
+    """The commits that `tip` reaches and the model has not learned from."""
+    commits = read_history(project.repo, tip, [model.facts.commit], most)
+    if not commits or model.place_of(commits[0].id) is None:
+        return commits
+    # The model's own commit was rewritten or never fetched, so git could not leave out the rest.
+    ids, width = model["commits"].tobytes().hex(), len(tip)
+    seen = {ids[start : start + width] for start in range(0, len(ids), width)}
+    return [commit for commit in commits if commit.id not in seen]
+
+
 def catch_up(project: Project, model: Model, commit: str) -> Knowledge:
     """The knowledge at `commit`, as far as this clone's history allows."""
     trained = model.facts.commit
     if commit == trained or not trained:
         return Knowledge.of(model)
-    commits = read_history(project.repo, commit, [trained], MOST_COMMITS_BEHIND + 1)
+    commits = unseen_commits(project, model, commit, MOST_COMMITS_BEHIND + 1)
     if len(commits) <= MOST_COMMITS_BEHIND:
         with suppress(MissingHistory):
             return replay_onto(project, model, commits, project.plain_selection)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sdp_hook.errors import SdpError
-from sdp_hook.git.commits import read_history
 from sdp_hook.git.diffs import INDEX, WORK_TREE
 from sdp_hook.git.push import Work, local_work
-from sdp_hook.risk.knowledge import replay_onto
+from sdp_hook.risk.knowledge import replay_onto, unseen_commits
 from sdp_hook.risk.pending import Pending, read_pending
 from sdp_hook.risk.project import Project
 from sdp_hook.risk.results import Ranking, riskiest_first
@@ -92,7 +91,7 @@ def _rank_commits(models: Models, revisions: str, wanted: Wanted) -> Ranking:
     model = models.for_commits(work)
     commits = work.commits
     if model.facts.commit != work.bases[0]:
-        commits = read_history(project.repo, work.tip, [model.facts.commit])
+        commits = unseen_commits(project, model, work.tip)
     knowledge = replay_onto(
         project,
         model,
@@ -101,7 +100,9 @@ def _rank_commits(models: Models, revisions: str, wanted: Wanted) -> Ranking:
         {commit.id for commit in work.commits},
         open_cache(project),
     )
-    changes = [change for change in knowledge.changes if wanted(change.path)]
+    # Scores use the base's attributes, but a file marked as generated since then gets no row.
+    counts = project.selection(work.tip, [change.path for change in knowledge.changes]).counts
+    changes = [each for each in knowledge.changes if wanted(each.path) and counts(each.path)]
     scorer = Scorer.of(model)
     rows = [
         row

@@ -1,0 +1,89 @@
+"""What must hold of every history. SDP_HOOK_SEEDS=200 tries more of them."""
+
+import os
+
+import pytest
+from random_histories import Author, blamed, owners
+from repos import HOT, function
+
+SEEDS = range(int(os.environ.get("SDP_HOOK_SEEDS", "4")))
+
+
+def per_commit(repo, revisions):
+    rows = repo.rank(revisions, per_commit=True).files
+    return {(row.commit, row.path): (row.expected_defects, row.level, row.reasons) for row in rows}
+
+
+def same_rows(found, expected):
+    """Sums over batches of different sizes may differ in the last bit."""
+    return all(
+        found[key] == (pytest.approx(score, rel=1e-9), level, reasons)
+        for key, (score, level, reasons) in expected.items()
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_history(repo, seed):
+    author = Author(repo, seed)
+    tips = []
+    for steps in (15, 20, 20):
+        author.work(steps)
+        tips.append(repo.head)
+        repo.train()
+        if len(tips) == 2:
+            shorter = per_commit(repo, f"{tips[0]}..{tips[1]}")
+
+    incremental = repo.model_path.read_bytes()
+    repo.train(full=True)
+    assert repo.model_path.read_bytes() == incremental
+
+    for path in repo.git("ls-files").split():
+        assert owners(repo, path) == blamed(repo, path), path
+
+    assert shorter
+    assert same_rows(per_commit(repo, f"{tips[0]}..{tips[1]}"), shorter)
+    assert same_rows(per_commit(repo, f"{tips[0]}..{tips[2]}"), shorter)
+
+
+def test_a_commit_scores_the_same_whatever_model_is_stored(trained, seeded):
+    revisions = "HEAD~40..HEAD~20"
+    newer = per_commit(trained, revisions)
+    assert len(newer) > 10
+    assert per_commit(seeded, revisions) == newer
+    for stored_at in ("main~40", "main~90"):
+        seeded.git("switch", "--detach", stored_at)
+        seeded.train()
+        assert per_commit(seeded, revisions.replace("HEAD", "main")) == newer
+
+
+def test_a_merges_title_does_not_change_the_scores_of_its_commits(trained):
+    base = trained.head
+    trained.git("switch", "-c", "topic")
+    trained.append(HOT, function("new"))
+    trained.replace(HOT, "new_total = 0", "new_total = 1", "Start from one")
+    trained.replace(HOT, "new_total = 1", "new_total = 2", "Start from two")
+    before = per_commit(trained, f"{base}..HEAD")
+    trained.git("switch", "main")
+    trained.merge("topic", "-m", "Merge pull request #7 from team/topic\n\nFix crash on exit")
+    assert len(before) == 3
+    assert per_commit(trained, f"{base}..HEAD") == before
+
+
+def test_every_process_trains_the_same_model(seeded):
+    models = []
+    for hash_seed in ("1", "2"):
+        assert seeded.cli("train", "--full", env={"PYTHONHASHSEED": hash_seed}).returncode == 0
+        models.append(seeded.model_path.read_bytes())
+    assert models[0] == models[1]
+
+
+@pytest.mark.parametrize("damage", [b"", b"not a database" * 999, None])
+def test_a_damaged_cache_costs_only_time(trained, damage):
+    [cache] = trained.project.repo.state_dir.glob("cache-*")
+    data = cache.read_bytes()
+    scrambled = data[:9000] + bytes(byte ^ (n % 997 == 0) for n, byte in enumerate(data[9000:]))
+    cache.write_bytes(scrambled if damage is None else damage)
+    model = trained.model_path.read_bytes()
+    trained.model_path.unlink()
+    trained.train()
+    assert trained.model_path.read_bytes() == model
