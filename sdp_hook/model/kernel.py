@@ -15,8 +15,7 @@ Indices = NDArray[np.int64]
 Keys = NDArray[np.uint32]
 
 # The top bits of a key say what it is a fingerprint of. Each view gets an equal share of a vector.
-PASSAGES, WORDS, PATH, REPLACED = range(4)
-_VIEWS = 4
+PASSAGES, WORDS, PATH = range(_VIEWS := 3)
 _VIEW_SHIFT = 30
 
 

@@ -11,7 +11,6 @@ from sdp_hook.git.patches import hunk_texts
 from sdp_hook.model.kernel import (
     PASSAGES,
     PATH,
-    REPLACED,
     WORDS,
     Bags,
     Floats,
@@ -23,18 +22,9 @@ from sdp_hook.model.kernel import (
 from sdp_hook.source.fingerprints import fingerprint
 from sdp_hook.source.languages import require_language
 from sdp_hook.source.substance import code_only
-from sdp_hook.source.tokens import BRANCH, NUMBER, STRING, WORD, Source, Tokens, tokenise
+from sdp_hook.source.tokens import BRANCH, WORD, Source, Tokens, tokenise
 
-COUNTS = (
-    "code_lines",
-    "comment_lines",
-    "tokens",
-    "branches",
-    "words",
-    "strings",
-    "numbers",
-    "indent",
-)
+COUNTS = ("code_lines", "tokens", "branches", "words", "indent")
 _BATCH_BYTES = 2**20  # keeps the token arrays small
 _LONGEST_PATCH = 500_000  # bytes read of a change to one file
 _INDENTS = re.compile(rb"^[ \t]*+(?=\S)", re.M).findall
@@ -96,12 +86,9 @@ def _profile(sources: list[Source]) -> Profiles:
     starts_line = np.diff(tokens.texts << 32 | tokens.lines, prepend=-1) != 0
     columns = {
         "code_lines": per_text(tokens.texts[starts_line]),
-        "comment_lines": tokens.comment_lines,
         "tokens": per_text(tokens.texts),
         "branches": per_text(tokens.texts[tokens.kinds == BRANCH]),
         "words": per_text(bags.rows[view_of(bags.keys) == WORDS]),
-        "strings": per_text(tokens.texts[tokens.kinds == STRING]),
-        "numbers": per_text(tokens.texts[tokens.kinds == NUMBER]),
         "indent": np.array([_mean_indent(text) for text, _ in sources]),
     }
     return Profiles(np.column_stack([columns[name] for name in COUNTS]).astype(float), bags)
@@ -131,8 +118,3 @@ def path_bags(paths: Sequence[str]) -> Bags:
 
 def joined(*bags: Bags) -> Bags:
     return Bags.collect(len(bags[0]), *((each.rows, each.keys) for each in bags))
-
-
-def as_replaced(bags: Bags) -> Bags:
-    words = bags.only(WORDS)
-    return Bags(words.sizes, keys_in_view(REPLACED, words.keys))

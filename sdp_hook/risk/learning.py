@@ -27,8 +27,8 @@ from sdp_hook.risk.stored import Model
 from sdp_hook.risk.timeline import Progress, Timeline, silent
 
 GRIDS = {
-    FILES: Grid((1000, math.inf, 300), (0.01, 0.05), (1.0, 0.5, 0.0)),
-    CHANGE: Grid((1000, math.inf, 300), (0.02, 0.1), (1.0, 0.5, 0.0)),
+    FILES: Grid((1000, math.inf, 200), (0.01, 0.04), (1.0, 0.5, 0.0)),
+    CHANGE: Grid((1000, math.inf, 200), (0.05, 0.15), (1.0, 0.5, 0.0)),
 }
 _FEWEST_TO_CHOOSE = 20  # fixes on each side of the split
 _FEWEST_FOR_LEVELS = 30  # changes

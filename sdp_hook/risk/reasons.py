@@ -81,7 +81,7 @@ def change_reasons(
         latest_fix[row] = min(found, latest_fix.get(row, found))
     youngest = replaced.youngest().tolist()
     code, branches = _counted(features, "size.code"), _counted(features, "logic.new_branches")
-    added, files = _counted(features, "size.added"), _counted(features, "spread.files")
+    files = _counted(features, "spread.files")
     weights = contributions(features, counts)
 
     reasons: list[tuple[str, ...]] = []
@@ -90,7 +90,7 @@ def change_reasons(
             reasons.append(
                 (
                     "adds only comments, imports or blank lines"
-                    if added[row]
+                    if any(hunk[2] for hunk in changes[row].hunks)
                     else "only removes lines",
                 )
             )
