@@ -18,6 +18,14 @@ _CHARACTER = rb"'(?:\\.[^'\n]{0,8}|[^'\\\n]|[\x80-\xff]{2,4})'"
 _TRIPLE = rb'""".*?(?:"""|\Z)'
 _TRIPLE_SINGLE = rb"'''.*?(?:'''|\Z)"
 _TEMPLATE = rb"`(?:[^`\\]++|\\.)*+`?"
+# A slash opens a regular expression only where a value is due. Unclosed, it is just a slash, so
+# the search is bounded.
+_REGEX = (
+    rb"/(?:(?<=[(\[,=:!]/)|(?<=[,=:&|?] /)|(?<==> /)|(?<=return /))"
+    rb"(?=[^\n]{1,200}?/)(?:[^/\\\[\n]|\\[^\n]|\[(?:[^\]\\\n]|\\[^\n]){0,60}+\]){1,200}+/"
+)
+_RAW_CPP = (rb'R"\(.*?(?:\)"|\Z)', rb'R"\w{1,16}\(.*?(?:\)\w{1,16}"|\Z)')
+_RAW_RUST = (rb'r"[^"]*+"?', rb'r#++".*?(?:"#|\Z)')
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,7 @@ class Syntax:
     comments: tuple[bytes, ...]
     strings: tuple[bytes, ...]
     line_comment: bytes
+    raw_strings: tuple[bytes, ...] = ()  # those that start with a letter
 
 
 @dataclass(frozen=True)
@@ -34,15 +43,18 @@ class Language:
 
 
 _C = Syntax((_SLASHES, _BLOCK), (_TRIPLE, _DOUBLE, _CHARACTER), rb"//")
+_CPP = Syntax(_C.comments, (_DOUBLE, _CHARACTER), rb"//", _RAW_CPP)
+_CSHARP = Syntax(_C.comments, (rb'@\$?"(?:[^"]++|"")*+"?', *_C.strings), rb"//")
 _GO = Syntax((_SLASHES, _BLOCK), (_DOUBLE, _CHARACTER, rb"`[^`]*+`?"), rb"//")
-_RUST = Syntax((_SLASHES, _BLOCK), (rb'r#+".*?(?:"#|\Z)', _LONG_DOUBLE, _CHARACTER), rb"//")
-_SCRIPT = Syntax((_SLASHES, _BLOCK), (_TRIPLE, _DOUBLE, _SINGLE, _TEMPLATE), rb"//")
+_RUST = Syntax((_SLASHES, _BLOCK), (_LONG_DOUBLE, _CHARACTER), rb"//", _RAW_RUST)
+_SCRIPT = Syntax((_SLASHES, _BLOCK), (_TRIPLE, _DOUBLE, _SINGLE, _TEMPLATE, _REGEX), rb"//")
 _MARKUP = Syntax((*_SCRIPT.comments, rb"<!--.*?(?:-->|\Z)"), _SCRIPT.strings, rb"//|<!--")
 _PHP = Syntax((_SLASHES, _BLOCK, rb"#(?!\[)[^\n]*+"), (_DOUBLE, _SINGLE), rb"//|#(?!\[)")
 # A triple-quoted string is nearly always documentation.
 _PYTHON = Syntax((_HASH, _TRIPLE, _TRIPLE_SINGLE), (_DOUBLE, _SINGLE), rb"#|\"\"\"|'''")
 _RUBY = Syntax((_HASH, rb"=begin\b.*?(?:\n=end|\Z)"), (_DOUBLE, _SINGLE), rb"#")
-_SHELL = Syntax((rb"(?<![^\s;])#[^\n]*+",), (_DOUBLE, _SINGLE), rb"#")
+_PERL = Syntax((rb"(?<![^\s;])#[^\n]*+",), (_DOUBLE, _SINGLE), rb"#")
+_SHELL = Syntax(_PERL.comments, (_DOUBLE, rb"'[^'\n]*+'?", rb"\\['\"]"), rb"#")
 _JULIA = Syntax((rb"#=.*?(?:=#|\Z)", _HASH, _TRIPLE), (_DOUBLE, _CHARACTER), rb"#")
 _LUA = Syntax((rb"--\[\[.*?(?:\]\]|\Z)", _DASHES), (_DOUBLE, _SINGLE), rb"--")
 _HASKELL = Syntax((rb"\{-.*?(?:-\}|\Z)", _DASHES), (_DOUBLE, _CHARACTER), rb"--")
@@ -52,7 +64,9 @@ _LISP = Syntax((rb";[^\n]*+",), (_LONG_DOUBLE,), rb";")
 _FORTRAN = Syntax((rb"![^\n]*+",), (_DOUBLE, _SINGLE), rb"!")
 
 _FAMILIES = {
-    _C: "c cpp objective-c objective-c++ cuda java csharp kotlin swift scala zig d",
+    _C: "c objective-c java kotlin swift scala zig d",
+    _CPP: "cpp objective-c++ cuda",
+    _CSHARP: "csharp",
     _GO: "go",
     _RUST: "rust",
     _SCRIPT: "javascript jsx typescript tsx dart groovy solidity",
@@ -60,7 +74,8 @@ _FAMILIES = {
     _PHP: "php",
     _PYTHON: "python cython elixir nimrod gdscript",
     _RUBY: "ruby crystal splus",
-    _SHELL: "bash fish perl powershell tcl",
+    _PERL: "perl fish powershell tcl",
+    _SHELL: "bash",
     _JULIA: "julia",
     _LUA: "lua",
     _HASKELL: "haskell elm",

@@ -43,9 +43,9 @@ class _Lexicon(dict[bytes, int]):
 
     def __init__(self, syntax: Syntax) -> None:
         comment, string = b"|".join(syntax.comments), b"|".join(syntax.strings)
-        # Words come first for speed; a raw string's `r#"` must still win over the word `r`.
-        word = rb'(?!r#+")' + _WORD if b'r#+"' in string else _WORD
-        token = b"|".join([word, rb"[\n(),.\]}]", comment, string, _OPERATOR, rb"\S"])
+        # Words come first for speed; a raw string's `r"` must still win over the word `r`.
+        common = [*syntax.raw_strings, _WORD, rb"[\n(),.\]}]"]
+        token = b"|".join([*common, comment, string, _OPERATOR, rb"\S"])
         self.split = re.compile(rb"[^\S\n]*+(" + token + rb"|\Z)", re.S).findall
         self._is_comment = re.compile(comment, re.S).match
         self._is_word = re.compile(_WORD).fullmatch
