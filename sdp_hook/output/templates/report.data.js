@@ -11,7 +11,14 @@ function make(tag, className, ...children) {
   return element;
 }
 
+// A name that may wrap between its words, as in Http|Object|Decoder or read_|file.
+function breakable(name) {
+  const words = name.split(/(?<=[a-z0-9])(?=[A-Z])|(?<=_)(?=[^_])/);
+  return make("span", "", ...words.flatMap((word, at) => (at ? [make("wbr"), word] : word)));
+}
+
 const numbers = new Intl.NumberFormat("en");
+const tenths = new Intl.NumberFormat("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const plural = (count, noun) => `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (chance) =>
   chance < 0.005 ? "<1%" : chance >= 0.995 ? ">99%" : `${Math.round(chance * 100)}%`;
@@ -85,7 +92,9 @@ for (const file of files) {
 arrange(root);
 
 function summary(node) {
-  const [lines, fixes] = [plural(node.lines, "line"), `${node.expected.toFixed(2)} expected fixes`];
+  const lines = plural(node.lines, "line");
+  const sum = node.expected < 10 ? node.expected.toFixed(2) : tenths.format(node.expected);
+  const fixes = `${sum} expected fixes`;
   return node.children
     ? `${plural(node.count, "file")} · ${lines} · ${fixes}`
     : `${lines} · ${fixes} · ${percent(node.chance)} chance`;

@@ -2,7 +2,7 @@
 // and a link can name a folder.
 
 function crumbs(folder, onChoose) {
-  const button = make("button", "", folder.name);
+  const button = make("button", "", shortName(folder));
   button.addEventListener("click", () => onChoose(folder));
   return folder.parent ? [...crumbs(folder.parent, onChoose), button] : [button];
 }
@@ -47,10 +47,11 @@ function startBrowsing() {
   show(folderInAddress());
 }
 
+// The model's curve, the last, never fades: it is what the others are compared with.
 function linkCurvesToRows(task) {
   function highlight({ type, target }) {
     const chosen = type.endsWith("out") ? null : target.closest("[data-series]")?.dataset.series;
-    for (const curve of task.querySelectorAll("polyline")) {
+    for (const curve of task.querySelectorAll("polyline:not(:last-of-type)")) {
       curve.classList.toggle("faded", Boolean(chosen) && curve.dataset.series !== chosen);
     }
   }

@@ -1,12 +1,14 @@
-// The treemap. Every file is painted, as part of one SVG path per shade; only tiles that are
-// large enough to aim at become elements, so their number depends on the screen, not the code.
+// The treemap. Every file is painted, as part of one SVG path per shade; only named tiles and
+// the keyboard's stops become elements, so their number does not grow with the code.
 
 const SHADES = [0, 0.05, 0.15, 0.3, 0.5, 0.75]; // the chance at which each begins
 const HEADING = 20; // pixels for a folder's name
 const MARGIN = 3;
-const SMALLEST_BUTTON = 14;
+const MOST_STOPS = 300; // of a folder's children, the largest that the keyboard can reach
 
 const shadeOf = (file) => SHADES.findLastIndex((start) => file.chance >= start);
+// Of a chain of folders, the first and the last say most.
+const shortName = (node) => node.name.replace(/\/.+\/.+\//, "/…/");
 
 // Bruls, Huizing and van Wijk 2000: fill strips along the shorter side, and end each strip when
 // one more tile would make its tiles less square. The nodes come largest first.
@@ -67,7 +69,11 @@ class Treemap {
       ...SHADES.map((start, shade) => make("li", `shade-${shade}`, `${Math.round(start * 100)}%`)),
     );
     this.element.addEventListener("click", (event) => {
-      const node = this.buttons.get(event.target.closest("button")) ?? this.nodeAt(event);
+      let node = this.buttons.get(event.target.closest("button")) ?? this.nodeAt(event);
+      // A finger cannot aim at a folder's heading, so a tap goes one level down.
+      while (node && event.pointerType === "touch" && node.parent !== this.folder) {
+        node = node.parent;
+      }
       byId("tip").hidden = true;
       if (node) onChoose(node);
     });
@@ -77,8 +83,9 @@ class Treemap {
     });
     this.element.addEventListener("pointermove", (event) => this.showTip(event));
     this.element.addEventListener("pointerleave", () => (byId("tip").hidden = true));
-    new ResizeObserver(() => this.element.clientWidth !== this.width && this.show(this.folder))
-      .observe(this.element);
+    new ResizeObserver(() => {
+      if (this.element.clientWidth !== this.width) this.show(this.folder);
+    }).observe(this.element);
   }
 
   show(folder) {
@@ -88,14 +95,13 @@ class Treemap {
     this.tiles = width && height ? layOut(folder, { x: 0, y: 0, width, height }) : [];
     this.paint();
 
-    const isChild = (tile) => tile.node.parent === folder;
-    const fits = (tile) => Math.min(tile.width, tile.height) >= SMALLEST_BUTTON;
-    const shown = this.tiles.filter((tile) => tile.named || (isChild(tile) && fits(tile)));
+    const largest = new Set(folder.children.slice(0, MOST_STOPS));
+    const shown = this.tiles.filter((tile) => tile.named || largest.has(tile.node));
     this.buttons = new Map(shown.map((tile) => [this.button(tile), tile.node]));
     byId("tiles").replaceChildren(...this.buttons.keys());
 
     // The map is one stop for Tab; the arrows walk through the folder's own children.
-    this.stops = [...this.buttons.keys()].filter((_, number) => isChild(shown[number]));
+    this.stops = [...this.buttons.keys()].filter((each) => largest.has(this.buttons.get(each)));
     const start = this.stops.find((each) => this.buttons.get(each) === cameFrom) ?? this.stops[0];
     if (start) start.tabIndex = 0;
     if (hadFocus) start?.focus({ preventScroll: true });
@@ -120,9 +126,11 @@ class Treemap {
 
   button({ node, named, x, y, width, height }) {
     const button = make("button", node.children ? "folder" : `file shade-${shadeOf(node)}`);
-    if (named) button.append(make("span", "", node.name));
-    if (named && !node.children && height > 42 && width > 60) {
+    const tall = !node.children && height > 54;
+    if (named) button.append(tall ? breakable(node.name) : make("span", "", shortName(node)));
+    if (named && !node.children && height > 38) {
       button.append(make("small", "", percent(node.chance)));
+      button.classList.toggle("tall", tall);
     }
     button.tabIndex = -1;
     button.ariaLabel = `${node.name}${node.children ? "/" : ""}: ${summary(node)}`;

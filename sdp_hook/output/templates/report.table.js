@@ -63,7 +63,7 @@ class FileTable {
 
   row(file) {
     const within = make("small", "", make("bdi", "", file.prefix.slice(this.folder.path.length)));
-    const name = make("button", "", make("span", "", file.name), within);
+    const name = make("button", "", breakable(file.name), within);
     name.title = file.path;
     const row = make(
       "tr",
@@ -72,7 +72,7 @@ class FileTable {
       make("td", "name", name),
       make("td", "number", file.expected.toFixed(2)),
       make("td", "number wide", percent(file.chance)),
-      make("td", "number", numbers.format(file.lines)),
+      make("td", "number wide", numbers.format(file.lines)),
       make("td", "date wide quiet", file.lastFix || "–"),
       make("td", "why quiet", file.reasons.slice(0, 2).join("; ")),
     );
