@@ -1,0 +1,231 @@
+"""The report in headless Chromium. Every test also fails on a console message or a request."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+from repos import CALM, HOT, Repo, Step, module, run
+
+from sdp_hook.evaluation.report import MOST_FIXES, gather
+from sdp_hook.output.report import render
+
+CHROMIUM = shutil.which("chromium")
+if not CHROMIUM:
+    pytest.skip("no chromium on PATH", allow_module_level=True)
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+
+PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
+SUBJECT = 'Fix crash </script><script>alert(1)</script> <!-- "{{ 7 * 7 }}" &amp; \x1b[31m'
+AWKWARD = {  # each path, and how it is shown
+    "x</script><script>alert(1)</script>.py": "x</script><script>alert(1)</script>.py",
+    "<img src=x onerror=alert(1)>.py": "<img src=x onerror=alert(1)>.py",
+    '-it\'s "quoted" &lt;.py': '-it\'s "quoted" &lt;.py',
+    "new\nline.py": "new\\nline.py",
+    os.fsdecode(b"caf\xe9.py"): "caf\\xe9.py",
+    "\u202eyp.exe.py": "\\u202eyp.exe.py",
+    "__proto__/constructor.py": "__proto__/constructor.py",
+    "50% #1+a&b=é/c.py": "50% #1+a&b=é/c.py",
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    path, complaints, pages = tmp_path / "report.html", [], []
+
+    def show(report, **options):
+        path.write_text(render(report), encoding="utf-8")
+        page = browser.new_page(**options)
+        pages.append(page)
+        for event in ("console", "pageerror"):
+            page.on(event, lambda message: complaints.append(str(message)))
+        page.on("dialog", lambda alert: complaints.append(alert.dismiss() or alert.message))
+        page.on("request", lambda asked: asked.url == path.as_uri() or complaints.append(asked.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield show
+    for page in pages:
+        page.close()
+    assert complaints == []
+
+
+@pytest.fixture(scope="module")
+def report(shared_seeded, tmp_path_factory):
+    return gather(shared_seeded.copy(tmp_path_factory.mktemp("page") / "sample").project)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    repo = Repo.init(tmp_path_factory.mktemp("page") / "<b>&amp;")
+    steps = [Step("Start", {path: module(f"m{n}") for n, path in enumerate(AWKWARD)})]
+    steps += [Step(SUBJECT, {path: module(f"m{n}", 3, 2)}) for n, path in enumerate(AWKWARD)]
+    repo.extend(steps)
+    return gather(repo.project)
+
+
+def with_paths(report, paths):
+    """The report's files, over and over, under these names."""
+    files = (report.files[number % len(report.files)] for number in range(len(paths)))
+    renamed = (
+        replace(f, score=replace(f.score, path=p)) for f, p in zip(files, paths, strict=True)
+    )
+    return replace(report, files=tuple(renamed))
+
+
+def listed(page):
+    return page.locator("#rows button").evaluate_all("all => all.map(each => each.title)")
+
+
+def tile(page, name):
+    return page.locator("#tiles span").get_by_text(name, exact=True)
+
+
+def expect_trail(page, *names):
+    expect(page.locator("#crumbs button")).to_have_text(names)
+
+
+def test_zooming_narrows_the_table_and_back_undoes_it(show, report):
+    page = show(report)
+    tile(page, "net").click()
+    expect_trail(page, "sample", "src", "net")
+    assert listed(page) == ["src/net/socket.py"]
+    page.locator("#crumbs").get_by_text("src").click()
+    assert len(listed(page)) == len(report.files)
+    page.go_back()
+    expect_trail(page, "sample", "src", "net")
+
+
+def test_a_tile_is_as_large_as_its_file_and_shaded_by_its_chance(show, report):
+    page = show(report)
+    buttons = page.locator("#tiles .file")
+    boxes = {each.locator("span").inner_text(): each.bounding_box() for each in buttons.all()}
+    lines = {file.score.path.rpartition("/")[2]: file.score.lines for file in report.files}
+    del boxes["socket.py"]  # its folder's heading takes some of its room
+    density = [box["width"] * box["height"] / lines[name] for name, box in boxes.items()]
+    assert density == pytest.approx([density[0]] * (len(lines) - 1), rel=0.03)
+    hot, calm = (buttons.filter(has_text=path[4:]).get_attribute("class") for path in (HOT, CALM))
+    assert hot > calm
+
+
+def test_the_map_works_by_keyboard(show, report):
+    page = show(with_paths(report, ["big/a.py", "big/b.py", "big/c.py", "small/d.py"]))
+    page.locator("#crumbs button").focus()
+    for key in ("Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect_trail(page, "sample", "small")
+    page.keyboard.press("Enter")
+    expect(page.locator("#details-name")).to_have_text("d.py")
+    page.keyboard.press("Escape")
+    expect(page.locator("#details")).to_be_hidden()
+    page.keyboard.press("Escape")
+    expect_trail(page, "sample")
+    expect(page.locator(":focus")).to_have_text("small")
+
+
+def test_on_a_phone_a_tap_goes_one_level_down_and_nothing_overflows(show, report):
+    page = show(with_paths(report, [f"a/b/c/{'Long' * 30}.py", "a/b/c/d.py", "e.py"]), **PHONE)
+    tile(page, "d.py").tap()
+    expect_trail(page, "sample", "a/b/c")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    tile(page, "d.py").tap()
+    expect(page.locator("#details-name")).to_have_text("d.py")
+    page.get_by_label("Close").tap()
+    expect(page.locator("#details")).to_be_hidden()
+
+
+def test_sorting_and_searching(show, report):
+    page = show(report)
+    scores = [file.score for file in report.files]
+    assert listed(page) == [row.path for row in scores]
+    heading = page.locator("[data-sort=lines]")
+    for sign, order in ((-1, "descending"), (1, "ascending")):
+        heading.click()
+        assert listed(page) == [row.path for row in sorted(scores, key=lambda r: sign * r.lines)]
+        expect(heading).to_have_attribute("aria-sort", order)
+    page.click("[data-sort=path]")
+    assert listed(page) == sorted(row.path for row in scores)
+
+    tile(page, "net").click()
+    page.fill("#search", "POOL src")
+    expect(page.locator("#count")).to_have_text("0 of 1 file in src/net/")
+    page.click("#everywhere")
+    assert listed(page) == [HOT]
+
+
+def test_a_file_shows_its_reasons_and_fixes(show, report):
+    page = show(report)
+    page.locator("#rows tr").first.click()
+    top = report.files[0]
+    expect(page.locator("#details-expected")).to_have_text(f"{top.score.expected_defects:.2f}")
+    expect(page.locator("#details-reasons li")).to_have_text(top.score.reasons)
+    assert len(top.fixes) == MOST_FIXES
+    expect(page.locator("#details-fixes span")).to_have_text([fix.subject for fix in top.fixes])
+    expect(page.locator("#details-fixes code")).to_have_text([f.commit[:9] for f in top.fixes])
+
+
+def test_the_forward_test_needs_no_script(show, report):
+    page = show(report, java_script_enabled=False)
+    tasks = report.evaluation.tasks
+    expect(page.locator(".verdict")).to_have_text([task.verdict for task in tasks])
+    (rankers,) = (task.rankers for task in tasks if task.task == "change")
+    card, auc = page.locator(".task").last, rankers[0].auc
+    expect(card.locator("polyline title")).to_have_text([each.name for each in reversed(rankers)])
+    expect(card.locator(".ours")).to_contain_text(f"{auc.value:.3f} {auc.low:.3f}–{auc.high:.3f}")
+    points = card.locator("polyline").last.get_attribute("points").split()
+    heights = [float(point.split(",")[1]) for point in points]
+    shares = [(heights[0] - height) / (heights[0] - heights[-1]) for height in heights]
+    assert shares == pytest.approx(rankers[0].curve, abs=0.001)
+
+
+def test_the_theme_follows_the_system(show, report):
+    page = show(report, color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 22)")
+    page.emulate_media(color_scheme="light")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
+
+
+def test_paths_and_subjects_stay_text(show, awkward):
+    page = show(awkward)
+    expect(page.locator("h1")).to_have_text("<b>&amp;")
+    assert sorted(listed(page)) == sorted(AWKWARD.values())
+    for row, file in zip(page.locator("#rows tr").all(), awkward.files, strict=True):
+        row.dispatch_event("click")
+        expect(page.locator("#details-fixes span")).to_have_text(SUBJECT.replace("\x1b", "\\x1b"))
+        word = page.inner_text("#details-command").removeprefix("sdp-hook explain ")
+        typed = run(["bash", "-c", f"printf '%s\\0' {word}"], "/", env={"LC_ALL": "C.UTF-8"}).stdout
+        assert typed.removeprefix("./") == f"{file.score.path}\0--all\0"
+        page.keyboard.press("Escape")
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+@pytest.mark.parametrize("folder", ["__proto__", "50% #1+a&b=é"])
+def test_any_folder_can_be_linked_to(show, awkward, folder):
+    page = show(awkward)
+    tile(page, folder).click()
+    page.reload()
+    expect_trail(page, "<b>&amp;", folder)
+
+
+def test_a_report_without_files_runs_cleanly(show, repo):
+    expect(show(gather(repo.project)).locator("main")).to_contain_text("No source files")
+
+
+@pytest.mark.parametrize("folders", [1, 200])
+def test_twenty_thousand_files_make_few_elements_and_all_are_found(show, report, folders):
+    page = show(with_paths(report, [f"d{n % folders}/f{n}.py" for n in range(20_000)]))
+    outlines = page.locator("#paint path").evaluate_all("all => all.map(p => p.getAttribute('d'))")
+    assert "".join(outlines).count("M") == 20_000
+    assert page.locator("*").count() < 3000
+    shown = len(listed(page))
+    page.click("#more")
+    assert shown < len(set(listed(page))) < 1000
+    page.fill("#search", "f19999")
+    assert listed(page) == [f"d{19_999 % folders}/f19999.py"]
