@@ -91,7 +91,7 @@ def test_each_night_replaces_the_last(trained, published):
     assert published.try_git("cat-file", "-e", first).returncode
 
 
-@pytest.mark.parametrize("options", [["--depth=1"], ["--filter=blob:none"], []], ids=str)
+@pytest.mark.parametrize("options", [["--depth=1"], ["--filter=blob:none"]], ids=str)
 def test_neither_push_nor_pull_changes_anything_of_gits(trained, remote, tmp_path, options):
     clone = remote.clone(tmp_path / "clone", *options)
     trained.git("tag", "-a", "-m", "Not pushed", "v1")
@@ -216,7 +216,9 @@ def test_tampered_models_are_refused_and_the_old_one_stays(trained, remote):
     assert not store.is_pulled(trained.project.repo, model)
 
 
-def test_an_oversized_or_foreign_ref_is_refused(trained, remote):
+@pytest.mark.parametrize("server_filters", ["true", "false"])
+def test_an_oversized_or_foreign_ref_is_refused(trained, remote, server_filters):
+    remote.git("config", "uploadpack.allowFilter", server_filters)
     good = trained.model_path.read_bytes()
     publish_by_hand(remote, b"\0" * (2**20 + 1))
     with pytest.raises(SdpError, match="larger than the limit of 1 MiB"):

@@ -8,10 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sdp_hook.errors import SdpError
+from sdp_hook.git.objects import read_blobs
 from sdp_hook.git.repository import GitError, Repository
 
 REF = "refs/sdp-hook/model"  # outside refs/heads, so no clone fetches it and no CI job starts
 FILE_NAME = "model.bin"
+# A remote that lasts for one command. Given one of the user's, or even just its URL, git would
+# apply its refspecs, and point tracking refs at objects that are about to be deleted.
+_PASSING_REMOTE = "sdp-hook-model"
 
 
 def default_remote(repo: Repository) -> str:
@@ -34,7 +38,6 @@ def without_password(text: str) -> str:
 
 
 def _urls(repo: Repository, remote: str, *options: str) -> list[str]:
-    """Given a remote's name, git would apply its mirror, filter and tracking settings too."""
     if remote not in repo.remotes:
         return [remote]
     return repo.ask("remote", "get-url", *options, "--", remote).split("\n")
@@ -79,8 +82,9 @@ def publish(repo: Repository, remote: str, content: bytes, message: str, time: i
         for url in urls:
             _transfer(
                 repo,
+                *("-c", f"remote.{_PASSING_REMOTE}.url={url}"),
                 *("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed"),
-                *("--recurse-submodules=no", "--", url, f"+{commit}:{REF}"),
+                *("--recurse-submodules=no", _PASSING_REMOTE, f"+{commit}:{REF}"),
             )
 
 
@@ -94,20 +98,33 @@ def retrieve(repo: Repository, remote: str, largest: int) -> bytes:
     if commit is None:
         raise SdpError(f"{shown} has no shared model: {remedy}")
     with _scratch_objects(repo):
-        _transfer(
-            repo,
-            # The commit has no parents, so there is nothing to negotiate and no depth to give.
-            *("-c", "fetch.negotiationAlgorithm=noop", "-c", "fetch.bundleURI="),
-            *("-c", "fetch.writeCommitGraph=false", "-c", "fetch.unpackLimit=1"),
-            *("fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules"),
-            *("--no-auto-gc", "--no-write-fetch-head", "--refmap=", "--", url, commit),
-        )
-        facts = repo.ask("cat-file", "--batch-check", stdin=f"{commit}:{FILE_NAME}\n".encode())
-        blob, kind, *size = facts.split()
-        if kind != "blob":
+        _fetch(repo, url, commit, largest)
+        entry = repo.ask("ls-tree", commit, "--", FILE_NAME).split()
+        if entry[1:2] != ["blob"]:
             raise SdpError(f"{REF} on {shown} holds no {FILE_NAME}: {remedy}")
-        if int(size[0]) > largest:
-            raise SdpError(
-                f"the model on {shown} is larger than the limit of {largest >> 20} MiB: {remedy}"
-            )
-        return repo.run("cat-file", "blob", blob)
+        for _, content in read_blobs(repo, [entry[2]], largest):
+            return content
+    raise SdpError(
+        f"the model on {shown} is larger than the limit of {largest >> 20} MiB: {remedy}"
+    )
+
+
+def _fetch(repo: Repository, url: str, commit: str, largest: int) -> None:
+    settings = {
+        # A server that can filter keeps an oversized file to itself. Git would save `--filter`
+        # in the repository's configuration.
+        f"remote.{_PASSING_REMOTE}.url": url,
+        f"remote.{_PASSING_REMOTE}.promisor": "true",
+        f"remote.{_PASSING_REMOTE}.partialCloneFilter": f"blob:limit={largest + 1}",
+        # The commit has no parents, so there is nothing to negotiate and no depth to give.
+        "fetch.negotiationAlgorithm": "noop",
+        "fetch.bundleURI": "",
+        "fetch.writeCommitGraph": "false",
+        "fetch.unpackLimit": "1",
+    }
+    _transfer(
+        repo,
+        *(word for key, value in settings.items() for word in ("-c", f"{key}={value}")),
+        *("fetch", "--quiet", "--no-tags", "--no-prune", "--no-prune-tags", "--no-auto-gc"),
+        *("--no-recurse-submodules", "--no-write-fetch-head", _PASSING_REMOTE, commit),
+    )
