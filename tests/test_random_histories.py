@@ -6,7 +6,8 @@ import pytest
 from random_histories import Author, blamed, owners
 from repos import HOT, function
 
-SEEDS = range(int(os.environ.get("SDP_HOOK_SEEDS", "4")))
+# In history 35 a merge takes one side's file whole, under the other side's name.
+SEEDS = sorted({35, *range(int(os.environ.get("SDP_HOOK_SEEDS", "3")))})
 
 
 def per_commit(repo, revisions):
@@ -43,6 +44,18 @@ def test_a_random_history(repo, seed):
     assert shorter
     assert same_rows(per_commit(repo, f"{tips[0]}..{tips[1]}"), shorter)
     assert same_rows(per_commit(repo, f"{tips[0]}..{tips[2]}"), shorter)
+
+
+def test_a_file_marked_as_binary_is_followed_through_a_merge(repo):
+    repo.commit("Start", {"a.py": function("first")})
+    repo.git("switch", "-c", "topic")
+    repo.append("a.py", function("theirs"))
+    repo.git("switch", "main")
+    repo.commit("Add a function", {"a.py": function("ours") + repo.read("a.py")})
+    repo.merge("topic")
+    repo.commit("Hide the diffs", {".gitattributes": "*.py -diff\n"})
+    repo.train()
+    assert owners(repo, "a.py") == blamed(repo, "a.py")
 
 
 def test_a_commit_scores_the_same_whatever_model_is_stored(trained, seeded):

@@ -50,9 +50,9 @@ def patch_commits(
     style = ("-c", "--combined-all-paths", "-U1") if commits[0].parents[1:] else ("-U0",)
     ids = [commit.id for commit in commits]
     options = [*_PATCH, *style, *(_RENAMES if renames else ["--no-renames"])]
-    output = repo.run(
-        *_EACH_COMMIT, *options, "--", *pathspec, stdin="\n".join([*ids, ""]).encode()
-    )
+    # A combined patch ignores --text, so nothing may tell git that a file is binary.
+    command = ["-c", "diff.default.binary=false", *_EACH_COMMIT, *options, "--", *pathspec]
+    output = repo.run(*command, stdin="\n".join([*ids, ""]).encode(), attributes=False)
     return split_commits(output, ids)
 
 

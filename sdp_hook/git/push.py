@@ -31,7 +31,8 @@ def _is_object(name: str) -> bool:
 
 def read_hook_input(stdin: bytes) -> Push:
     """Git's lines for a pre-push hook. A local ref may hold spaces, so split from the right."""
-    rows = (line.rsplit(maxsplit=3) for line in os.fsdecode(stdin).split("\n"))
+    # As bytes, because a ref's name may hold what Unicode calls a space.
+    rows = (list(map(os.fsdecode, line.rsplit(maxsplit=3))) for line in stdin.split(b"\n"))
     updates = [row for row in rows if len(row) == 4 and _is_object(row[1])]
     return Push(
         tuple(dict.fromkeys(row[1] for row in updates)),

@@ -98,14 +98,23 @@ class Repository:
     def state_dir(self) -> Path:
         return self.common_dir / "sdp-hook"
 
-    def start(self, *args: str, network: bool = False) -> "Git.AutoInterrupt":
+    def start(
+        self, *args: str, network: bool = False, attributes: bool = True
+    ) -> "Git.AutoInterrupt":
+        """Without `attributes`, git sees no working tree and no index, and so no .gitattributes."""
         env = _PINNED_ENVIRONMENT | ({} if network else _OFFLINE) | {"GIT_DIR": str(self.git_dir)}
-        if self.work_tree:
-            env["GIT_WORK_TREE"] = str(self.work_tree)
-        return _start(self.work_tree or self.git_dir, [*_PINNED_CONFIG, *args], env)
+        folder = self.work_tree if attributes else self.git_dir
+        if folder:
+            env["GIT_WORK_TREE"] = str(folder)
+        if not attributes:
+            env["GIT_INDEX_FILE"] = str(self.state_dir / "no-index")
+            args = ("-c", f"core.attributesFile={os.devnull}", *args)
+        return _start(folder or self.git_dir, [*_PINNED_CONFIG, *args], env)
 
-    def run(self, *args: str, stdin: bytes = b"", network: bool = False) -> bytes:
-        return _finish(self.start(*args, network=network), stdin)
+    def run(
+        self, *args: str, stdin: bytes = b"", network: bool = False, attributes: bool = True
+    ) -> bytes:
+        return _finish(self.start(*args, network=network, attributes=attributes), stdin)
 
     def ask(self, *args: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.run(*args, stdin=stdin)).strip()

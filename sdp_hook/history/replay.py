@@ -76,6 +76,15 @@ def replay(plan: Plan, diffs: Iterable[CommitDiff], selection: Selection, rule: 
     return _Replay(plan, selection, rule).run(diffs)
 
 
+def _pass_over(listing: bytes, files: Files) -> None:
+    """Follow files that were too large or missing, and so have no patch."""
+    for each in read_listing(listing)[0]:
+        if not each.blob:
+            files.pop(each.path, None)
+        elif each.path in files and files[each.path].blob != each.blob:
+            files[each.path] = files[each.path].with_unknown_lines(each.blob, 0)
+
+
 class _Replay:
     def __init__(self, plan: Plan, selection: Selection, rule: FixRule) -> None:
         self._plan = plan
@@ -103,8 +112,11 @@ class _Replay:
             files = dict(sides[0]) if commit.parents and children[commit.parents[0]] else sides[0]
             if len(sides) > 1:
                 self._merge(place, diff, files, sides)
-            elif diff.patch:
-                self._commit(place, diff, files)
+            else:
+                if diff.patch:
+                    self._commit(place, diff, files)
+                if diff.listing:
+                    _pass_over(diff.listing, files)
             open_files[commit.id] = files
             missing.update(diff.missing)
             if place in plan.snapshots:
@@ -217,6 +229,8 @@ class _Replay:
             recall_or_guess(side, plan.past, path, blob)
             for side, path, blob in zip(sides, diff.old_paths, diff.old_blobs, strict=True)
         ]
+        if diff.blob in diff.old_blobs:  # one side's file, under another side's name
+            return versions[diff.old_blobs.index(diff.blob)]
         edit = len(self._edits)
         first = next((version for version in versions if version.file != UNKNOWN), None)
         file = first.file if first else edit

@@ -40,7 +40,7 @@ class MissingHistory(SdpError):
 
 class CommitDiff(NamedTuple):
     spread: Spread
-    listing: bytes  # of a merge, against its first parent
+    listing: bytes  # against the first parent; only of a merge, or if the patch skips a file
     patch: bytes
     missing: tuple[str, ...] = ()  # paths whose blobs the object store lacks
 
@@ -131,7 +131,7 @@ def _diff_batch(repo: Repository, commits: list[Commit], selection: Selection) -
     return [
         CommitDiff(
             spread_of(listing, selection),
-            output if commit.parents[1:] and commit in source else b"",
+            output if commit in missing or (commit.parents[1:] and commit in source) else b"",
             patcher.patches.get(commit, b""),
             missing.get(commit, ()),
         )
