@@ -12,6 +12,7 @@ from sdp_hook.errors import SdpError
 
 FILE_NAME = ".sdp-hook.toml"
 LEVELS = ("low", "med", "high")
+_TABLE_NAMES = ("sdp-hook", "sdp_hook")
 
 Threshold = float | str
 
@@ -41,7 +42,7 @@ def _expressions(value: object) -> tuple[str, ...]:
     for pattern in (patterns := _texts(value)):
         try:
             re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError) as error:
             raise ValueError(f"a list of regular expressions ({error})") from error
     return patterns
 
@@ -146,15 +147,18 @@ def load_settings(read: Callable[[str], bytes | None]) -> Settings:
     if (content := read(FILE_NAME)) is not None:
         table = _parse(content, FILE_NAME)
         # People copy the table's heading from pyproject.toml along with its keys.
-        heading = table.get("tool", table)
-        inner = heading.get("sdp-hook") if isinstance(heading, dict) else None
+        inner = _our_table(table.get("tool", table))
         return _check(inner if len(table) == 1 and inner is not None else table, FILE_NAME)
-    content = read("pyproject.toml")
-    if content is None or b"sdp-hook" not in content:
+    content = read("pyproject.toml") or b""
+    if not any(name.encode() in content for name in _TABLE_NAMES):
         return Settings()
-    return _check(
-        _parse(content, "pyproject.toml").get("tool", {}).get("sdp-hook", {}), "pyproject.toml"
-    )
+    inner = _our_table(_parse(content, "pyproject.toml").get("tool"))
+    return Settings() if inner is None else _check(inner, "pyproject.toml")
+
+
+def _our_table(tools: object) -> object:
+    found = (tools[name] for name in _TABLE_NAMES if isinstance(tools, dict) and name in tools)
+    return next(found, None)
 
 
 def _parse(content: bytes, source: str) -> dict[str, Any]:

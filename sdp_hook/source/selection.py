@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from enum import Enum
 
+from sdp_hook.errors import SdpError
 from sdp_hook.source.languages import language_of
 
 LARGEST_FILE = 2 * 2**20  # bytes
@@ -67,7 +69,12 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
         return lambda _path: False
     from pathspec import GitIgnoreSpec  # few repositories need it, and a push is waiting
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except (ValueError, re.error) as error:
+        raise SdpError(
+            f"a path pattern in {list(patterns)} is malformed ({error}): write it as in .gitignore"
+        ) from error
 
 
 class Selection:
@@ -132,9 +139,9 @@ class Selection:
                     attribute, _, value = word.lstrip("-!").partition("=")
                     if attribute in _LINGUIST and pattern[0] not in "#![":
                         is_set = word[0] not in "-!" and value != "false"
-                        rules.append(
-                            (folder and f"{folder}/", attribute, matcher([pattern]), is_set)
-                        )
+                        with suppress(SdpError):  # git ignores a malformed pattern too
+                            matches = matcher([pattern])
+                            rules.append((folder and f"{folder}/", attribute, matches, is_set))
             self._rules[folder] = rules
         return self._rules[folder]
 
