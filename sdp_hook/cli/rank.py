@@ -101,7 +101,8 @@ def rank(
         if style is Format.table:
             from sdp_hook.output.table import print_table
 
-            print_table(ranking, rows, to_root(project.repo))
+            if top != 0:
+                print_table(ranking, rows, to_root(project.repo))
         else:
             from sdp_hook.output.formats import FORMATS
 

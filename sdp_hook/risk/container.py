@@ -55,7 +55,7 @@ def encode(
 
 def write_atomically(path: Path, parts: list[bytes | memoryview]) -> None:
     """Build aside and swap in, so that a reader sees the old file or the new one, whole."""
-    aside = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    aside = path.parent / f".{path.name}.{os.getpid()}.partial"
     try:
         with aside.open("wb") as file:
             file.writelines(parts)
