@@ -75,6 +75,15 @@ def test_depth_one_with_a_detached_head(shared_seeded, plain_scores, tmp_path, p
     assert set(both_formats(clone, "--all")[0]) == set(plain_scores[0])
 
 
+def test_a_shallow_clone_scores_new_work_as_a_full_one_does(trained, shared_seeded, tmp_path):
+    trained.append(HOT, function("one"))
+    trained.replace(HOT, "one_total = 0", "one_total = 1", "Fix crash")
+    clone = trained.clone(tmp_path / "clone", "--depth=9")
+    for options in ({}, {"per_commit": True}):
+        shallow = clone.rank("HEAD~2..HEAD", model_file=shared_seeded.model_path, **options)
+        assert shallow.files and shallow.files == trained.rank("HEAD~2..HEAD", **options).files
+
+
 def test_a_blobless_clone_fetches_nothing(shared_seeded, tmp_path):
     clone = shared_seeded.clone(tmp_path / "clone", "--filter=blob:none")
     packs = sorted((clone.path / ".git/objects/pack").iterdir())

@@ -129,6 +129,20 @@ def test_a_missing_model_is_trained_once_from_the_default_branch(work):
     assert not log_of(work).exists()
 
 
+@pytest.mark.parametrize("state", ["stale", "damaged"])
+def test_a_stale_or_damaged_model_is_replaced_in_the_background(work, state):
+    grow_upstream(work, 2, 30)
+    upstream = work.head
+    if state == "damaged":
+        work.model_path.write_bytes(b"")
+    old = work.model_path.read_bytes()
+    work.git("switch", "-c", "topic")
+    work.append(HOT, function("new"))
+    assert len(notes(push(work, "origin", "topic"))) == 1
+    wait_until(lambda: work.model_path.read_bytes() != old or log_of(work).stat().st_size)
+    assert work.model.facts.commit == upstream
+
+
 @pytest.mark.parametrize(("settings", "env"), [({}, {"CI": "true"}), ({"auto_train": "false"}, {})])
 def test_no_background_training_in_ci_or_when_turned_off(work, settings, env):
     configure(work, **settings)

@@ -3,8 +3,12 @@
 import os
 
 import pytest
+from pushes import configure
 from random_histories import Author, blamed, owners
 from repos import HOT, function
+
+from sdp_hook.git.push import Push
+from sdp_hook.risk.pushing import rank_push
 
 # In history 35 a merge takes one side's file whole, under the other side's name.
 SEEDS = sorted({35, *range(int(os.environ.get("SDP_HOOK_SEEDS", "3")))})
@@ -44,6 +48,34 @@ def test_a_random_history(repo, seed):
     assert shorter
     assert same_rows(per_commit(repo, f"{tips[0]}..{tips[1]}"), shorter)
     assert same_rows(per_commit(repo, f"{tips[0]}..{tips[2]}"), shorter)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_push_holds_the_lines_that_the_remote_has_never_had(repo, seed):
+    configure(repo, auto_train="false")
+    author = Author(repo, seed)
+    author.work(12)
+    repo.train()
+    pushed = []
+    for branch in ("theirs", "mine"):
+        repo.git("switch", "-c", branch, "main")
+        # Only one side renames: two new names for a file would leave a copy, which is new code.
+        renames = [author.rename] * (len(pushed) == seed % 2)
+        for action in author.chance.choices([author.edit] * 2 + renames, k=4):
+            action()
+        pushed.append(repo.head)
+    author.edit()
+    author.merge("theirs")
+    author.edit()
+    known = set(repo.git("grep", "-h", "", *pushed).splitlines())
+    counts = {
+        path: sum(line not in known for line in repo.read(path).splitlines())
+        for path in repo.git("ls-files").split()
+    }
+    ranking = rank_push(repo.project, Push((repo.head,), tuple(pushed))).ranking
+    added = {row.path: row.added for row in ranking.files}
+    assert {path: added.get(path, 0) for path in counts} == counts
+    assert not ranking.notes or "stale" in ranking.notes[0]
 
 
 def test_a_file_marked_as_binary_is_followed_through_a_merge(repo):

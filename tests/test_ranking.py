@@ -182,6 +182,12 @@ def test_a_file_becomes_a_link_and_a_file_again(trained):
     assert trained.model.latest(HOT).lines == 24
 
 
+def test_a_damaged_model_is_trained_anew(trained, shared_seeded):
+    trained.model_path.write_bytes(b"sdp-hook")
+    assert "damaged" in trained.rank(all_files=True).notes[0]
+    assert trained.model_path.read_bytes() == shared_seeded.model_path.read_bytes()
+
+
 def test_a_named_model_is_used_and_not_stored(seeded, shared_seeded):
     scores = seeded.scores(all_files=True, model_file=shared_seeded.model_path)
     assert scores == shared_seeded.scores(all_files=True)
