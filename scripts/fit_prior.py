@@ -8,7 +8,7 @@ The repositories and their commits are those of prior_repositories.tsv, beside t
 import argparse
 import csv
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
@@ -84,7 +84,9 @@ def line_groups(history: History) -> list[Group]:
         added = b"".join(new for _, new in hunk_texts(change.patch)).split(b"\n")[1:]
         found = added_lines([change], history.edits)
         code = found.is_code > 0
-        hit = np.array([text in rewritten[change.edit] for text in added])[code]
+        # Lines are matched by their text, so equal lines share one fix.
+        copies = Counter(added)
+        hit = np.array([(text in rewritten[change.edit]) / copies[text] for text in added])[code]
         if hit.any() and not hit.all():
             groups.append(({name: x[code] for name, x in found.features.items()}, hit / hit.sum()))
     return groups

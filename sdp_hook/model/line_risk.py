@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sdp_hook.git.patches import new_ranges
 from sdp_hook.history import lines
 from sdp_hook.history.records import Change, Edits
 from sdp_hook.model.features import EditLists
-from sdp_hook.model.kernel import Floats, Indices, spans
+from sdp_hook.model.kernel import Floats, Indices, spans, tally
 from sdp_hook.model.profiles import patch_sources
-from sdp_hook.source.tokens import BRANCH, NUMBER, STRING, SYMBOL, WORD, tokenise
+from sdp_hook.source.tokens import BRANCH, SYMBOL, WORD, tokenise
 
 LONGEST_RANGE = 4  # lines
-_DAMPING = 0.5  # in lines: of two ranges that are equally dense, the longer is named
+_DAMPING = 0.3  # in lines: of two ranges that are equally dense, the longer is named
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,6 @@ def added_lines(changes: Sequence[Change], edits: Edits) -> Lines:
     ranges = [each for change in changes for each in new_ranges(change.patch)]
     first, added = np.array(ranges, np.int64).reshape(-1, 2).T
     hunks = [(change, hunk) for change in changes for hunk in change.hunks]
-    removed = np.array([hunk[1] for _, hunk in hunks])
     near = EditLists(
         [lines.span(change.before.owners, hunk[0] - 1, hunk[1] + 2) for change, hunk in hunks],
         edits,
@@ -54,37 +55,38 @@ def added_lines(changes: Sequence[Change], edits: Edits) -> Lines:
     line_of = starts[tokens.texts] + np.minimum(tokens.lines, sizes[tokens.texts]) - 1
     total = int(sizes.sum())
 
-    def count(kind: int) -> Floats:
-        return np.bincount(line_of[tokens.kinds == kind], minlength=total).astype(float)
+    def per_line(chosen: NDArray[np.bool_], values: Floats | None = None) -> Floats:
+        weights = None if values is None else values[chosen]
+        return np.bincount(line_of[chosen], weights, total).astype(float)
 
-    indent, calls, assigns, width = np.zeros((4, total))
+    indent = np.zeros(total)
     for start, size, (text, _) in zip(starts.tolist(), sizes.tolist(), sources, strict=True):
         rows = text.expandtabs(4).split(b"\n")[:size]
-        end = start + len(rows)
-        width[start:end] = [len(row.lstrip()) for row in rows]
-        indent[start:end] = [len(row) for row in rows] - width[start:end]
-        calls[start:end] = [row.count(b"(") for row in rows]
-        assigns[start:end] = [b" = " in row or b" := " in row for row in rows]
+        indent[start : start + len(rows)] = [len(row) - len(row.lstrip()) for row in rows]
 
-    words, branches = count(WORD), count(BRANCH)
-    is_code = (words + branches + count(STRING) + count(NUMBER) > 0).astype(float)
+    is_word = tokens.kinds == WORD
+    is_code = (per_line(tokens.kinds != SYMBOL) > 0).astype(float)
+    line_hashes = per_line(tokens.kinds > 0, tokens.hashes.astype(float)).astype(np.int64)
     features = {
-        "words": np.log1p(words),
-        "branches": np.log1p(branches),
-        "symbols": np.log1p(count(SYMBOL)),
-        "strings": np.log1p(count(STRING)),
-        "numbers": np.log1p(count(NUMBER)),
-        "calls": np.log1p(calls),
-        "assigns": assigns,
+        "words": np.log1p(per_line(is_word)),
+        "rare_words": np.log1p(per_line(is_word, 1 / _repeats(tokens.texts, tokens.hashes))),
+        "branches": np.log1p(per_line(tokens.kinds == BRANCH)),
+        "symbols": np.log1p(per_line(tokens.kinds == SYMBOL)),
+        "members": np.log1p(per_line(tokens.hashes == crc32(b"."))),
+        "repeats": np.log(_repeats(owners[hunk_of], line_hashes.astype(np.uint32))),
         "indent": np.log1p(indent),
-        "width": np.log1p(width),
         "hunk_added": np.log1p(added)[hunk_of],
-        "hunk_removed": np.log1p(removed)[hunk_of],
-        "hunk_replaces": (removed > 0)[hunk_of] * 1.0,
         "near_fix": np.log1p(near.youngest(near.edits["fix"]))[hunk_of],
         "near_edit": np.log1p(near.youngest())[hunk_of],
     }
     return Lines(owners[hunk_of], spans(first, added), is_code, features)
+
+
+def _repeats(texts: Indices, hashes: NDArray[np.uint32]) -> Floats:
+    """How often each hash occurs in its own text."""
+    pairs = texts << 32 | hashes
+    distinct, counts = tally(pairs)
+    return counts[distinct.searchsorted(pairs)].astype(float)
 
 
 def riskiest(numbers: Indices, risk: Floats, most: int) -> list[Span]:
