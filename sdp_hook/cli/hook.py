@@ -53,6 +53,6 @@ def _check_push(remote: str) -> bool:
     if above:
         note(
             f"push stopped: {plural(len(above), 'file')} over fail_above = {settings.fail_above}",
-            "to go through once: `SKIP=sdp-hook git push`, or `git push --no-verify`",
+            "to go through once: `git push --no-verify`, or `SKIP=sdp-hook git push`",
         )
     return bool(above)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 from sdp_hook.git.repository import Repository
 
-_FORMAT = ("--encoding=UTF-8", "--format=%x00%H %ct %P%x00%ae%x00%B%x00")
+_FORMAT = ("--encoding=UTF-8", "--format=%x00%H %ct %P%x00%B%x00")
 _LONGEST_MESSAGE = 4000  # bytes read of each; the end is kept too, for trailers
 
 
@@ -14,7 +13,6 @@ class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
     time: int  # as committed, which can be wrong
-    author: int  # a hash, so that no address is stored
     message: str
 
     @property
@@ -22,15 +20,11 @@ class Commit(NamedTuple):
         return self.message.lstrip().partition("\n")[0]
 
 
-def author_hash(address: bytes) -> int:
-    return crc32(address.lower()) & 0xFFFFFF
-
-
 def _read(repo: Repository, revisions: Iterable[str], *options: str) -> list[Commit]:
     asked = "".join(f"{revision}\n" for revision in revisions).encode()
     cells = repo.run("rev-list", *_FORMAT, *options, "--stdin", stdin=asked).split(b"\0")
     commits = []
-    for facts, address, message in zip(cells[1::4], cells[2::4], cells[3::4], strict=True):
+    for facts, message in zip(cells[1::3], cells[2::3], strict=True):
         name, time, parents = facts.decode().split(" ", 2)
         if len(message) > _LONGEST_MESSAGE:
             message = message[: _LONGEST_MESSAGE - 1000] + b"\n" + message[-1000:]
@@ -39,7 +33,6 @@ def _read(repo: Repository, revisions: Iterable[str], *options: str) -> list[Com
                 name,
                 tuple(parents.split()),
                 min(int(time), 2**40) if time.isdigit() else 0,
-                author_hash(address),
                 message.decode(errors="replace"),
             )
         )

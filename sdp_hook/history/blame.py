@@ -1,6 +1,6 @@
 """Charging each fix to the edits whose lines it repairs: SZZ, with no `git blame`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sdp_hook.git.commits import Commit
 from sdp_hook.git.patches import FileDiff, Hunk
@@ -19,28 +19,28 @@ class Blame:
     """Judges commits in order. With `hindsight`, merges and earlier copies of a fix count too."""
 
     def __init__(
-        self, rule: FixRule, commits: Sequence[Commit], edits: Edits, horizon: int, hindsight: bool
+        self, rule: FixRule, commits: Sequence[Commit], edits: Edits, hindsight: bool
     ) -> None:
-        self._rule, self._edits, self._horizon = rule, edits, horizon
+        self._rule, self._edits = rule, edits
         self._by_merge = rule.pull_requests(commits) if hindsight else {}
         self._repeats = Repeats() if hindsight else None
         self._written: dict[str, tuple[str, int, int]] = {}  # by short id: id, place, first edit
         self.fixes: list[Fix] = []
 
     def judge(
-        self, commit: Commit, place: int, time: int, width: int, edited: list[Edited], sweep: bool
-    ) -> tuple[float, dict[str, int]]:
-        """The chance that a commit is a fix; and, if it counts, each file's young edits charged."""
+        self, commit: Commit, place: int, width: int, edited: list[Edited], sweep: bool
+    ) -> tuple[float, Collection[str]]:
+        """The chance that a commit is a fix; and, if it counts as one, the files it fixes."""
         self._written[commit.id[:_SHORTEST_ID]] = (commit.id, place, len(self._edits))
         if not edited:
-            return 0.0, {}
+            return 0.0, ()
+        # The chance is a feature of this very commit, so a later merge must not raise it.
         own = self._rule.judge(commit)
         verdict = self._by_merge.get(commit.id, own)
-        # The chance is a feature of this very commit, so a later merge must not raise it.
-        reading = verdict.reading._replace(chance=own.reading.chance)
+        reading = verdict.reading
         plausible = width <= WIDEST_FIX and bool(commit.parents) and not sweep
         if not reading.is_fix or not (plausible or verdict.forced):
-            return reading.chance, {}
+            return own.reading.chance, ()
 
         repairs: dict[str, tuple[Version, Repair]] = {}
         for diff, before, hunks in edited:
@@ -53,23 +53,18 @@ class Blame:
             and not verdict.forced
             and self._repeats.is_repeat(commit, verdict, signature)
         ):
-            return reading.chance, {}
+            return own.reading.chance, ()
 
         only_adds = not any(repair.rewritten for _, repair in repairs.values())
-        charged = {
-            path: _owners(before, repair.around if only_adds else repair.rewritten)
-            for path, (before, repair) in repairs.items()
-        }
+        charged = (
+            _owners(before, repair.around if only_adds else repair.rewritten)
+            for before, repair in repairs.values()
+        )
         named = self._named_edits(reading.blames, [before for before, _ in repairs.values()])
-        at_fault = named or set().union(*charged.values())
+        at_fault = named or set().union(*charged)
         blamed = frozenset(edit for edit in at_fault if not self._edits.is_sweep(edit))
         self.fixes.append(Fix(place, reading.reason, blamed))
-        since = time - self._horizon
-        young = {
-            path: sum(self._edits.time_and_commit(edit)[0] >= since for edit in edits)
-            for path, edits in charged.items()
-        }
-        return reading.chance, young
+        return own.reading.chance, repairs.keys()
 
     def _named_edits(self, ids: Sequence[str], files: Sequence[Version]) -> frozenset[int]:
         """The edits of commits that a message names: those to the files fixed, else all."""

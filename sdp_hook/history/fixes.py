@@ -1,11 +1,11 @@
 """Which commits are fixes, and which lines each one repairs."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from sdp_hook.config import Settings
+from sdp_hook.errors import SdpError
 from sdp_hook.git.commits import Commit
 from sdp_hook.git.patches import Hunk, hunk_texts
 from sdp_hook.history.messages import Reading, read_message
@@ -40,7 +40,6 @@ class FixRule:
 
     def __init__(self, settings: Settings, tracker: "Tracker | None" = None) -> None:
         self._settings = settings
-        self._patterns = [re.compile(pattern, re.I | re.M) for pattern in settings.fix_patterns]
         self._tracker = tracker
 
     def judge(self, commit: Commit) -> Verdict:
@@ -52,9 +51,9 @@ class FixRule:
 
     def _read(self, commit_id: str, message: str) -> Reading:
         reading = read_message(message)
-        for pattern in self._patterns:
-            if pattern.search(message):
-                return Reading(True, 1.0, f"matches the pattern {pattern.pattern}", reading.blames)
+        for pattern in self._settings.fix_patterns:
+            if _matches(pattern, message):
+                return Reading(True, 1.0, f"matches the pattern {pattern}", reading.blames)
         if self._tracker is None:
             return reading
         listed = self._tracker.match(commit_id, message)
@@ -80,6 +79,15 @@ class FixRule:
                 named = Verdict(verdict.reading._replace(reason=reason), pull_request=merge.id)
                 verdicts |= {commit: named for commit, each in own.items() if not each.forced}
         return verdicts
+
+
+def _matches(pattern: str, message: str) -> bool:
+    import regex  # unlike `re`, it can be stopped, so a runaway pattern cannot hold up a push
+
+    try:
+        return bool(regex.search(pattern, message, regex.I | regex.M, timeout=1))
+    except TimeoutError as error:
+        raise SdpError(f"the fix pattern {pattern} took over a second: simplify it") from error
 
 
 def read_repair(patch: bytes, hunks: Sequence[Hunk], language: Language) -> Repair | None:

@@ -19,14 +19,11 @@ EDIT = np.dtype(
         ("time", "<i8"),
         ("commit", "<i4"),
         ("file", "<i4"),
-        ("author", "<i4"),
         ("churn", "<i4"),  # lines added and removed
         ("width", "<u2"),  # files that count in the commit
-        ("chance", "u1"),  # that the commit is a fix, in hundredths
         ("fix", "?"),
         ("tested", "?"),  # the commit changed a test
         ("sweep", "?"),
-        ("repairs", "<u2"),  # edits, less than a horizon old, that this fix is charged to
     ]
 )
 _SWEEP = list(EDIT.names or ()).index("sweep")
@@ -78,7 +75,6 @@ class Occasion(NamedTuple):
     """What all the files of one commit, or of one push, have in common."""
 
     time: int
-    author: int
     spread: Spread
     churn: int
     chance: float  # that it is a fix

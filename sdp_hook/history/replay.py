@@ -24,7 +24,7 @@ from sdp_hook.source.selection import Selection, looks_machine_made
 
 _SUPERSEDED_KEPT = 2000  # versions, so that a branch forked a while ago still finds its base
 _HEADER_LINES = 30  # a generator's notice is at the top of the file
-_NO_SPREAD = Spread(0, 0, 0)
+_NO_SPREAD = Spread(0, 0)
 
 Files = dict[str, Version]
 
@@ -46,7 +46,6 @@ class Plan:
 
     commits: list[Commit]
     times: list[int]
-    horizon: int  # seconds
     blameless: Container[str] = frozenset()
     watched: Container[str] = frozenset()  # commits whose changes are kept
     snapshots: Container[int] = frozenset()  # places whose files are kept
@@ -92,7 +91,7 @@ class _Replay:
         self._first_place = plan.past.commit_count if plan.past else 0
         self._edits = Edits(plan.past.edits if plan.past else None)
         # On top of a stored model, a later merge must not change what is seen of a commit.
-        self._blame = Blame(rule, plan.commits, self._edits, plan.horizon, hindsight=not plan.past)
+        self._blame = Blame(rule, plan.commits, self._edits, hindsight=not plan.past)
         self._changes: list[Change] = []
         self._superseded: deque[tuple[str, Version]] = deque(maxlen=_SUPERSEDED_KEPT)
 
@@ -152,10 +151,10 @@ class _Replay:
         ]
         sweep = diff.spread.width >= NARROWEST_SWEEP or commit.id in plan.blameless
         number = self._first_place + place
-        chance, repairs = self._blame.judge(commit, number, time, diff.spread.width, edited, sweep)
+        chance, fixed = self._blame.judge(commit, number, diff.spread.width, edited, sweep)
 
         churns = {each.path: sum(h[1] + h[2] for h in hunks) for each, _, hunks in edited}
-        occasion = Occasion(time, commit.author, diff.spread, sum(churns.values()), chance)
+        occasion = Occasion(time, diff.spread, sum(churns.values()), chance)
         for each, before, hunks in touched:
             if not each.blob:
                 continue
@@ -166,7 +165,7 @@ class _Replay:
             edit = len(self._edits)
             file = edit if before.file == UNKNOWN else before.file
             churn = churns.get(each.path, 0)
-            self._record(number, occasion, file, churn, sweep, repairs.get(each.path))
+            self._record(number, occasion, file, churn, sweep, each.path in fixed)
             owners = lines.splice(before.owners, hunks, edit, takes_blame=not sweep)
             past = before.past if sweep else lines.remember(before.past, edit)
             files[each.path] = Version(file, each.blob, owners, past, machine_made)
@@ -175,25 +174,12 @@ class _Replay:
                 self._changes.append(change)
 
     def _record(
-        self,
-        commit: int,
-        occasion: Occasion,
-        file: int,
-        churn: int,
-        sweep: bool,
-        repairs: int | None,
+        self, commit: int, occasion: Occasion, file: int, churn: int, sweep: bool, fix: bool
     ) -> None:
-        time, author, spread, _, chance = occasion
-        width, fix = min(spread.width, 65_535), repairs is not None
-        facts = (
-            width,
-            round(100 * chance),
-            fix,
-            spread.tests > 0,
-            sweep,
-            min(repairs or 0, 65_535),
+        width, tests = occasion.spread
+        self._edits.add(
+            occasion.time, commit, file, churn, min(width, 65_535), fix, tests > 0, sweep
         )
-        self._edits.add(time, commit, file, author, churn, *facts)
 
     def _is_machine_made(self, diff: FileDiff, before: Version, hunks: Sequence[Hunk]) -> bool:
         if before.machine_made or not hunks or hunks[0][0] > _HEADER_LINES:
@@ -212,6 +198,8 @@ class _Replay:
         }
         for each in read_listing(diff.listing)[0]:
             path = each.path
+            if path in files:
+                self._superseded.append((path, files[path]))
             if not each.blob:
                 files.pop(path, None)
             elif path in merged:
@@ -235,8 +223,8 @@ class _Replay:
         first = next((version for version in versions if version.file != UNKNOWN), None)
         file = first.file if first else edit
         # What a merge writes itself is nearly always a settled conflict, so it takes no blame.
-        occasion = Occasion(plan.times[place], 0, _NO_SPREAD, 0, 0.0)
-        self._record(self._first_place + place, occasion, file, 0, True, None)
+        occasion = Occasion(plan.times[place], _NO_SPREAD, 0, 0.0)
+        self._record(self._first_place + place, occasion, file, 0, True, False)
         hunks = merge_hunks(diff.patch, len(sides))
         owners = lines.merge_owners([version.owners for version in versions], hunks, edit)
         # First come, first kept: edit numbers depend on which other commits are being replayed.

@@ -12,11 +12,10 @@ LONGEST_PATHSPEC = 200  # entries; longer ones slow git down, and overflow Windo
 
 
 class Spread(NamedTuple):
-    """How many files of each role a change touches. A pure rename is not counted."""
+    """How many source files and tests a change touches. Pure renames are left out."""
 
     width: int
     tests: int
-    others: int
 
 
 def spread_of(listing: Sequence[FileDiff], selection: Selection) -> Spread:
@@ -26,7 +25,7 @@ def spread_of(listing: Sequence[FileDiff], selection: Selection) -> Spread:
         for diff in listing
         if diff.blob and diff.blob != diff.old_blobs[0] and diff.blob not in gone
     ]
-    return Spread(*map(roles.count, (Role.PRODUCT, Role.TEST, Role.OTHER)))
+    return Spread(roles.count(Role.PRODUCT), roles.count(Role.TEST))
 
 
 def pathspec_for(paths: Iterable[str], selection: Selection) -> list[str]:

@@ -27,7 +27,7 @@ from sdp_hook.source.languages import language_of
 from sdp_hook.source.selection import Selection
 
 _BATCH = 400  # commits for one git process
-_HEADER = struct.Struct("<4I")
+_HEADER = struct.Struct("<3I")
 _PARTIAL = (
     "this partial clone lacks the past versions of its files: fetch them with"
     " `git backfill` or `git fetch --refetch --no-filter`, or use `sdp-hook model pull`"

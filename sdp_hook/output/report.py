@@ -1,6 +1,5 @@
 """The report as one HTML page, which loads nothing and may run only its own script."""
 
-import shlex
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
@@ -11,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sdp_hook.evaluation.report import MOST_FIXES, Report
 from sdp_hook.evaluation.results import MODEL
 from sdp_hook.output.table import percent
-from sdp_hook.output.text import date, printable
+from sdp_hook.output.text import date, printable, typed_path
 from sdp_hook.risk.explanation import PastFix
 from sdp_hook.wording import horizon, plural
 
@@ -85,11 +84,7 @@ def _data(report: Report) -> dict[str, Any]:
 
 def _shell_word(path: str) -> list[str]:
     """The path as it must be typed, if that differs."""
-    word = f"./{path}" if path.startswith("-") else path
-    if word.isprintable():
-        word = shlex.quote(word)
-    else:
-        word = "$'" + printable(word.replace("\\", "\\\\").replace("'", "\\'")) + "'"
+    word = typed_path(path)
     return [word] if word != path else []
 
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sdp_hook.output.terminal import console
-from sdp_hook.output.text import printable
+from sdp_hook.output.text import printable, typed_path
 from sdp_hook.risk.results import RankedFile, Ranking
 from sdp_hook.wording import horizon, plural
 
@@ -82,21 +82,14 @@ def print_table(ranking: Ranking, rows: Sequence[RankedFile], root: str = "") ->
 
 
 def _explain_command(ranking: Ranking, row: RankedFile, root: str) -> str:
-    path = root + row.path
-    words = [f"./{path}" if path.startswith("-") else path]
+    words = []
     if row.commit:
         words.append(f"{row.commit[:9]}~..{row.commit[:9]}")
     elif ranking.revisions:
         words.append(ranking.revisions)
     elif ranking.mode == "files":
         words.append("--all")
-    return "sdp-hook explain " + " ".join(map(_quoted, words))
-
-
-def _quoted(word: str) -> str:
-    if word.isprintable():
-        return shlex.quote(word)
-    return "$'" + printable(word.replace("\\", "\\\\").replace("'", "\\'")) + "'"
+    return "sdp-hook explain " + " ".join([typed_path(root + row.path), *map(shlex.quote, words)])
 
 
 def _table(ranking: Ranking, rows: Sequence[RankedFile], width: int) -> Table:

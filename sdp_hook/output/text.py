@@ -1,5 +1,6 @@
 """Keeping users' text as text."""
 
+import shlex
 import sys
 import unicodedata
 from datetime import UTC, datetime, timedelta
@@ -19,6 +20,14 @@ def _spelt(character: str) -> str:
     if 0xDC80 <= code <= 0xDCFF:
         code -= 0xDC00
     return _NAMED.get(character) or (f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}")
+
+
+def typed_path(path: str) -> str:
+    """A path as it must be typed in a shell."""
+    word = f"./{path}" if path.startswith("-") else path
+    if word.isprintable():
+        return shlex.quote(word)
+    return "$'" + printable(word.replace("\\", "\\\\").replace("'", "\\'")) + "'"
 
 
 def date(time: int) -> str:

@@ -55,6 +55,9 @@ def encode(
 
 def write_atomically(path: Path, parts: list[bytes | memoryview]) -> None:
     """Build aside and swap in, so that a reader sees the old file or the new one, whole."""
+    if path.exists() and not path.is_file():
+        raise SdpError(f"cannot write {path}, which is not a regular file: give a file's path")
+    path = path.resolve()
     aside = path.parent / f".{path.name}.{os.getpid()}.partial"
     try:
         with aside.open("wb") as file:

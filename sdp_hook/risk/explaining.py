@@ -184,7 +184,7 @@ def _file_case(models: Models, head: str | None, path: str) -> _Case:
     text = (read_from_disk(repo, path) if is_on_disk(blob) else stored.get(blob)) or b""
 
     patch = whole_file_patch(text)
-    occasion = Occasion(knowledge.time, 0, Spread(1, 0, 0), 0, 0.0)
+    occasion = Occasion(knowledge.time, Spread(1, 0), 0, 0.0)
     numbers, risks = line_risks(
         [Change(path, occasion, NO_FILE, hunks_of(patch), patch)], knowledge
     )[0]

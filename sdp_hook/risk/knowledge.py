@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sdp_hook.git.commits import Commit, read_history
-from sdp_hook.history.clock import DAY, trusted_times
+from sdp_hook.history.clock import trusted_times
 from sdp_hook.history.lines import Version
 from sdp_hook.history.records import Change, Edits
 from sdp_hook.history.replay import Files, Plan, recall, recall_or_guess, replay
@@ -60,8 +60,7 @@ def replay_onto(
         return Knowledge.of(model)
     times = trusted_times(commits, model.facts.time)
     blameless = project.blameless(model.facts.commit) if model.facts.commit else frozenset()
-    horizon = model.facts.horizon_days * DAY
-    plan = Plan(commits, times, horizon, blameless, frozenset(watched), past=model)
+    plan = Plan(commits, times, blameless, frozenset(watched), past=model)
     diffs = stream_diffs(repo, commits, project.plain_selection, cache)
     history = replay(plan, diffs, selection, project.fix_rule)
     return Knowledge(model, history.edits, history.files, commits, times[-1], history.changes)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sdp_hook.git.commits import Commit, author_hash, read_commits
-from sdp_hook.git.diffs import INDEX, WORK_TREE, literal, patch_change, without
+from sdp_hook.git.commits import Commit, read_commits
+from sdp_hook.git.diffs import WORK_TREE, literal, patch_change, without
 from sdp_hook.git.objects import blob_sizes, read_sized
 from sdp_hook.git.patches import (
     FileDiff,
@@ -101,7 +101,7 @@ def read_pending(project: Project, model: Model, work: Work, target: str) -> Pen
         f"skipped {path}: over {LARGEST_FILE >> 20} MiB" for path in large if selection.counts(path)
     ]
     if model.facts.commit and (unknown := sum(not knowledge.knows(*old) for old in olds)):
-        notes.append(unknown_note(project, unknown))
+        notes.append(unknown_note(project, model, base, unknown))
 
     hunks = [hunks_of(diff.patch) for diff in diffs]
     # A file whose mode alone changed on disk is listed by git, but has no patch.
@@ -109,7 +109,7 @@ def read_pending(project: Project, model: Model, work: Work, target: str) -> Pen
     certain = {diff.path for diff in real}
     real += [diff for diff in diffs if diff.path not in certain]
     occasion = Occasion(
-        *_when_and_who(project, knowledge, work, target),
+        _time_of(project, knowledge, work),
         spread_of(real, selection),
         sum(removed + added for each in hunks for _, removed, added in each),
         _chance_of_fix(project, work.commits),
@@ -128,9 +128,12 @@ def count_lines(text: bytes) -> int:
     return text.count(b"\n") + (text[-1:] not in b"\n")
 
 
-def unknown_note(project: Project, count: int) -> str:
+def unknown_note(project: Project, model: Model, commit: str, count: int) -> str:
+    files = plural(count, "file")
+    if model.place_of(commit) is not None:
+        return f"scored {files} without line ages: the model keeps none from so far back; rebase"
     remedy = "fetch more history" if project.repo.shallow_commits else "run `sdp-hook train`"
-    return f"scored {plural(count, 'file')} with the latest history missing: {remedy}"
+    return f"scored {files} with the latest history missing: {remedy}"
 
 
 def _read_texts(project: Project, diffs: list[FileDiff], sizes: dict[str, int]) -> dict[str, bytes]:
@@ -159,16 +162,12 @@ def _also_new_against(diffs: list[FileDiff], others: list[FileDiff]) -> list[Fil
     return [d._replace(patch=shared_part(d.patch, theirs.get(d.path, b""))) for d in diffs]
 
 
-def _when_and_who(
-    project: Project, knowledge: Knowledge, work: Work, target: str
-) -> tuple[int, int]:
-    commits = work.commits or list(
-        read_commits(project.repo, [work.tip] if work.tip else []).values()
-    )
-    time = knowledge.time_of(commits) if commits else knowledge.time
-    if work.commits or target not in (INDEX, WORK_TREE):
-        return time, commits[-1].author if commits else 0
-    return time, author_hash(project.repo.config.get("user.email", "").encode(errors="replace"))
+def _time_of(project: Project, knowledge: Knowledge, work: Work) -> int:
+    """Edits that are not yet committed take HEAD's date, so that no score depends on the clock."""
+    commits = work.commits
+    if not commits and work.tip:
+        commits = list(read_commits(project.repo, [work.tip]).values())
+    return knowledge.time_of(commits) if commits else knowledge.time
 
 
 def _chance_of_fix(project: Project, commits: Sequence[Commit]) -> float:

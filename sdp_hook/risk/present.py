@@ -109,8 +109,8 @@ def read_present(project: Project, model: Model, head: str | None) -> Present:
     unknown = sum(
         path in committed and not knowledge.knows(path, committed[path]) for path in changed
     )
-    if unknown and model.facts.commit:
-        notes.append(unknown_note(project, unknown))
+    if unknown and head and model.facts.commit:
+        notes.append(unknown_note(project, model, head, unknown))
     return Present(
         paths,
         [blobs[path] for path in paths],

@@ -36,7 +36,7 @@ class Model:
             raise self.damaged("names no commit")
         for task, facts in self.tasks.items():
             if tuple(facts.features) != shipped(task).names:
-                raise self.damaged("has other features than this release computes")
+                raise self.damaged("has features that this release of sdp-hook does not compute")
 
     def damaged(self, fault: str) -> DamagedModel:
         return DamagedModel(self.container.source, fault)

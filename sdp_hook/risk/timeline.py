@@ -16,7 +16,7 @@ from sdp_hook.risk.project import Project
 SNAPSHOTS = 4  # half a horizon apart
 HORIZONS_OF_CHANGES = 3
 MOST_COMMITS = 4000  # whose changes are learned from; a busier history is sampled
-_CACHE_FORMAT = 2
+_CACHE_FORMAT = 3
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, of how much
 
@@ -100,7 +100,6 @@ class Timeline:
         plan = Plan(
             self.commits,
             self.times,
-            project.horizon,
             project.blameless(tip),
             frozenset(watched),
             frozenset(snapshots),

@@ -27,7 +27,6 @@ def validate(model: Model) -> Model:
     within(edits["file"], 0, len(edits), "edits")
     within(edits["time"], 0, 2**40 + 1, "edits")
     within(edits["churn"], 0, 2**31, "edits")
-    within(edits["author"], 0, 2**31, "edits")
 
     require(len(versions) == len(model["version_keys"]), "versions")
     require(len(model["run_owners"]) == len(model["run_lengths"]), "lines")

@@ -35,12 +35,15 @@ _GENERATED_NAME = re.compile(
     r"|[._](?:generated|gen|designer|freezed)\.\w+$|\.g\.(?:dart|cs)$",
     re.I,
 ).search
+# A comment that says so of the file itself, and not of something that the file deals with.
 _GENERATED_HEADER = re.compile(
-    rb"^[ \t]*(?:[#/*;<!%\"-]+[ \t]*)[^\n]{0,80}?(?:@generated\b|do not (?:edit|modify)"
-    rb"(?: this file| by hand| manually|[.! ]*\r?$)|<auto-?generated"
-    rb"|(?:file|code|source) (?:is |was |has been )?"
-    rb"(?:auto(?:matically)?[- ]?)?generated\b)|^[#/* \t]+(?:auto(?:matically)?[- ]?generated"
-    rb"|generated (?:automatically )?(?:by|from)|a bison parser)\b",
+    rb"^[ \t]*[#/*;<!%\"-][^\n]{0,80}?(?:@generated\b|<auto-?generated"
+    rb"|\bthis (?:source |header )?(?:file|code|module) (?:is |was |has been )"
+    rb"(?:an? )?(?:auto(?:matically)?[- ]?|machine[- ])?generated\b"
+    rb"|do not (?:edit|modify)(?: this file| by hand| manually|[.! */]*\r?$))"
+    rb"|^(?:\xef\xbb\xbf)?[#/*;%\"! \t-]+(?:(?:code |file )?auto(?:matically)?[- ]?generated"
+    rb"|(?:code|file) generated\b|(?-i:Generated|GENERATED) (?:automatically )?by\b"
+    rb"|a bison parser)",
     re.I | re.M,
 ).search
 _LINGUIST = ("linguist-generated", "linguist-vendored", "linguist-documentation")
@@ -59,7 +62,7 @@ def looks_machine_made(text: bytes) -> bool:
     if len(text) > 1000 and len(text) > LONGEST_MEAN_LINE * (text.count(b"\n") + 1):
         return True
     head = text[:2500]
-    hinted = any(word in head.lower() for word in (b"generated", b"do not", b"bison"))
+    hinted = any(map(head.lower().__contains__, (b"generated", b"do not edit", b"bison")))
     return hinted and bool(_GENERATED_HEADER(head))
 
 
