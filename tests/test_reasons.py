@@ -1,0 +1,169 @@
+"""Reasons and next steps are true of the history that they speak of."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from repos import Step, function, module
+
+from sdp_hook.risk import reasons
+
+SOURCE, OTHER, TEST = "src/pool.py", "src/queue.py", "tests/test_pool.py"
+
+
+@pytest.fixture
+def favour(monkeypatch):
+    """Say which features raise the score, the most first, whatever the coefficients are."""
+    real = reasons.contributions
+
+    def favour(*groups):
+        def contributions(features, counts):
+            terms = {name: -np.ones_like(term) for name, term in real(features, counts).items()}
+            return terms | {name: terms[name] + 9 - place for place, name in enumerate(groups)}
+
+        monkeypatch.setattr(reasons, "contributions", contributions)
+
+    return favour
+
+
+def row_of(repo, path=SOURCE, **options):
+    return next(row for row in repo.rank(**options).files if row.path == path)
+
+
+def versions(*steps):
+    """From (message, days since the last) pairs; each commit rewrites the first function."""
+    return [
+        Step(message, {SOURCE: function("first", limit) + function("second")}, days)
+        for limit, (message, days) in enumerate(steps, 1)
+    ]
+
+
+START, FIX, EDIT = "Start the project", "Fix crash on an empty list", "Raise the limit"
+
+
+def test_fixes_and_edits_are_counted_within_their_periods(repo, favour):
+    old = [(START, 1), (FIX, 10), (FIX, 400), (EDIT, 200)]
+    repo.extend(versions(*old, (FIX, 20), (EDIT, 20)))
+    favour("size", "edits")
+    assert row_of(repo, all_files=True).reasons == (
+        "2 fixes in the past year",
+        "14 code lines, 4 branches",
+        "3 edits in 90 days",
+    )
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [(800, "file last fixed 2 years ago"), (1200, "14 code lines, 4 branches")],
+)
+def test_an_old_fix_is_dated_and_at_last_forgotten(repo, favour, days, expected):
+    repo.extend(versions((START, 1), (FIX, 10), (EDIT, days - 400), (EDIT, 400)))
+    favour("fixes", "edits", "age")
+    assert row_of(repo, all_files=True).reasons == (expected,)
+
+
+def test_a_young_file_is_dated(repo, favour):
+    repo.extend(versions((START, 1), (EDIT, 21)))
+    favour("age", "fixes")
+    assert row_of(repo, all_files=True).reasons == ("created 3 weeks ago",)
+
+
+def test_only_a_change_to_the_fixed_lines_names_the_fix(repo, favour):
+    _, fix = repo.extend(versions((START, 1), (FIX, 10)))
+    favour("lines", "size")
+    repo.commit(EDIT, {SOURCE: function("first", 2) + function("second", 7)}, days=5)
+    assert row_of(repo, revisions="HEAD~..HEAD").reasons == (
+        "rewrites lines written 2 weeks ago",
+        "writes 2 code lines",
+    )
+    repo.commit(EDIT, {SOURCE: function("first", 9) + function("second", 7)}, days=4)
+    assert row_of(repo, revisions="HEAD~..HEAD").reasons == (
+        f"rewrites lines fixed 9 days ago ({fix[:7]})",
+        "writes 2 code lines",
+    )
+
+
+def test_reasons_come_in_order_of_weight(repo, favour):
+    repo.extend(versions((START, 1)))
+    repo.write({OTHER: "# A queue.\n" + module("queue", 3)})
+    favour("size", "logic")
+    assert row_of(repo, OTHER).reasons == ("new file, 21 code lines", "6 new branches")
+    favour("logic", "size")
+    assert row_of(repo, OTHER).reasons == ("6 new branches", "new file, 21 code lines")
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("", "only removes lines"),
+        (
+            function("second") + "\n# Later.\nimport os\n",
+            "adds only comments, imports or blank lines",
+        ),
+    ],
+    ids=["removal", "comment"],
+)
+def test_a_change_without_code_says_so(repo, rest, expected):
+    repo.extend(versions((START, 1)))
+    repo.write({SOURCE: function("first") + rest})
+    assert row_of(repo).reasons == (expected,)
+
+
+def with_habit(repo, companion, pattern, others=0):
+    """A change to SOURCE for each mark, which is + if the companion changed with it."""
+    steps = versions(*[(EDIT, 1)] * len(pattern))
+    for number, (step, mark) in enumerate(zip(steps, pattern, strict=True)):
+        along = [companion] * (mark == "+") + [f"src/other{n}.py" for n in range(others)]
+        files = step.files | {path: function("along", number) for path in along}
+        steps[number] = replace(step, files=files)
+    repo.extend(steps)
+    repo.write({SOURCE: function("first", 99) + function("second")})
+
+
+NO_TEST = "no test changed; one did in {} of its last {} changes"
+NO_PARTNER = OTHER + " is not in this change; it was in {} of the last {} to this file"
+
+
+@pytest.mark.parametrize(
+    ("companion", "pattern", "expected"),
+    [
+        (TEST, "+++++-++++", [NO_TEST.format(9, 10)]),
+        (TEST, "-" * 10 + "+" * 20, [NO_TEST.format(20, 20)]),
+        (TEST, "+-+-+-++++", []),
+        (TEST, "++++", []),
+        (OTHER, "+++++-++++", [NO_PARTNER.format(9, 10)]),
+        (OTHER, "+" * 30 + "-" * 8, []),
+        (OTHER, "++++", []),
+    ],
+)
+def test_a_habit_is_recent_steady_and_long_enough(repo, companion, pattern, expected):
+    with_habit(repo, companion, pattern)
+    assert list(row_of(repo).next_steps) == expected
+
+
+@pytest.mark.parametrize("companion", [TEST, OTHER])
+def test_a_habit_that_is_kept_is_not_mentioned(repo, companion):
+    with_habit(repo, companion, "+" * 10)
+    assert len(row_of(repo).next_steps) == 1
+    repo.write({companion: function("along", 99)})
+    assert row_of(repo).next_steps == ()
+    assert row_of(repo, paths=[SOURCE]).next_steps == ()
+
+
+@pytest.mark.parametrize("companion", [TEST, OTHER])
+def test_a_comment_needs_no_test_and_no_partner(repo, companion):
+    with_habit(repo, companion, "+" * 10)
+    repo.write({SOURCE: function("first", 10) + function("second") + "# The end.\n"})
+    assert row_of(repo).next_steps == ()
+
+
+def test_wide_commits_make_no_habit(repo):
+    with_habit(repo, TEST, "+" * 10, others=25)
+    assert row_of(repo).next_steps == ()
+
+
+def test_a_partner_that_is_gone_is_not_asked_for(repo):
+    with_habit(repo, OTHER, "+" * 10)
+    repo.commit("Remove the queue", {OTHER: None})
+    repo.write({SOURCE: function("first", 100) + function("second")})
+    assert row_of(repo).next_steps == ()
