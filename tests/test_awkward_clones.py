@@ -192,6 +192,8 @@ def test_other_storage_formats_score_the_same(plain_scores, tmp_path, option):
 
 
 def test_another_users_repository_gets_gits_own_advice(shared_seeded):
+    if git_version() < (2, 36):
+        pytest.skip("not every git before 2.36 checks a repository's owner")
     for style in ("table", "json"):
         env = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
         done = shared_seeded.cli("rank", "--format", style, env=env)
