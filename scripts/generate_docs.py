@@ -9,7 +9,7 @@ from typing import Any
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from sdp_hook.cli.main import app
+from sdp_hook.cli.app import app
 from sdp_hook.config import FILE_NAME, Settings
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

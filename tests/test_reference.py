@@ -52,7 +52,7 @@ def test_no_arguments_give_the_help(tmp_path, words, listed):
 
 
 def test_the_commands_load_nothing_heavy_until_they_run(tmp_path):
-    code = "import sys, sdp_hook.cli.main; print(*sys.modules)"
+    code = "import sys, sdp_hook.cli.app; print(*sys.modules)"
     loaded = set(run([sys.executable, "-c", code], tmp_path).stdout.split())
     assert "sdp_hook.cli.model" in loaded
     assert not loaded & {"numpy", "scipy", "sklearn", "git", "jinja2", "filelock", "pygments"}

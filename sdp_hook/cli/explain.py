@@ -9,7 +9,6 @@ from sdp_hook.cli.options import (
     PlainFormatOption,
     RangeArgument,
     StagedOption,
-    from_root,
 )
 
 
@@ -24,6 +23,7 @@ def explain(
     style: PlainFormatOption = PlainFormat.table,
 ) -> None:
     """Show why a file, or a change to it, scored as it did."""
+    from sdp_hook.cli.paths import from_root
     from sdp_hook.output.as_json import document
     from sdp_hook.output.explanation import print_explanation
     from sdp_hook.output.terminal import progress_bar

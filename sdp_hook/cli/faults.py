@@ -7,6 +7,10 @@ from sdp_hook.errors import SdpError
 from sdp_hook.output.text import printable
 
 
+class GateFailed(Exception):
+    """A file is above the threshold, and the user has been told."""
+
+
 def describe(error: BaseException) -> str:
     if os.environ.get("SDP_HOOK_TRACEBACK"):
         traceback.print_exception(error)

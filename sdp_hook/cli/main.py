@@ -5,70 +5,45 @@ import io
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from sdp_hook.cli import evaluate, explain, fixes, hook, install, model, rank, report, train
-from sdp_hook.cli.faults import describe
-from sdp_hook.errors import SdpError
+from sdp_hook.cli.faults import GateFailed, describe
 
 ERROR_STATUS = 2
 
-app = typer.Typer(
-    help="Predict which files and changes will need a fix, from this repository's own history.",
-    epilog="Start with `sdp-hook install`, then push. `sdp-hook COMMAND -h` describes a command.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-# The list of commands has one line for each, and would cut a longer description short.
-app.command(cls=rank.PathsAfterDashes, short_help="Rank what you are about to push.")(rank.rank)
-app.command(short_help="The pre-push entry, for git and for hook runners.")(hook.hook)
-app.add_typer(train.app, name="train")
-app.command()(explain.explain)
-app.command()(fixes.fixes)
-app.command(short_help="Test the model on this repository's past.")(evaluate.evaluate)
-app.command(short_help="Write a self-contained HTML report.")(report.report)
-app.command()(install.install)
-app.command()(install.uninstall)
-app.add_typer(model.app, name="model")
+
+def _dispatch(arguments: list[str]) -> int:
+    """Calls that have no options skip typer, whose start takes longer than scoring a push."""
+    match arguments:
+        case ["hook", "--stop-status", status, "--", *words] if status.isdigit():
+            _hook(words, int(status))
+        case ["hook", *words] if _are_plain(words):
+            _hook(words, 1)
+        case ["rank", *words] if _are_plain(words):
+            from sdp_hook.cli.run_rank import run_rank
+
+            run_rank(words)
+            return 0
+    from sdp_hook.cli.app import run
+
+    return run(arguments)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"sdp-hook {version('sdp-hook')}")
-        raise typer.Exit
+def _are_plain(words: list[str]) -> bool:
+    return not any(word.startswith("-") for word in words)
 
 
-@app.callback()
-def options(
-    folder: Annotated[
-        Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in this folder.")
-    ] = None,
-    _version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    if folder:
-        from sdp_hook.git.repository import LOCATION_VARIABLES
+def _hook(words: list[str], stop_status: int) -> None:
+    from sdp_hook.cli.run_hook import run_hook
 
-        if not folder.is_dir():
-            raise SdpError(f"-C {folder} is not a folder: give the path of a git repository")
-        os.chdir(folder)
-        for name in LOCATION_VARIABLES:
-            os.environ.pop(name, None)
+    run_hook(next(iter(words), ""), stop_status)
 
 
 def _run() -> int:
     try:
-        return app(prog_name="sdp-hook", standalone_mode=False) or 0
-    except (KeyboardInterrupt, typer.Abort):
+        return _dispatch(sys.argv[1:])
+    except GateFailed:
+        return 1
+    except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         return 0
@@ -88,6 +63,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Histories are millions of small tuples without cycles; collecting often only costs time.
     gc.set_threshold(200_000, 50, 100)
+    # Threads that drain git's pipes need the interpreter briefly but often.
+    sys.setswitchinterval(0.001)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

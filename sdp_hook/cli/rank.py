@@ -1,14 +1,10 @@
-import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from sdp_hook.cli.options import ModelOption, StagedOption, from_root, to_root
-from sdp_hook.config import parse_threshold
-from sdp_hook.errors import SdpError
+from sdp_hook.cli.options import ModelOption, StagedOption
 
 
 class Format(StrEnum):
@@ -28,16 +24,6 @@ class PathsAfterDashes(TyperCommand):
         cut = args.index("--") if "--" in args else len(args)
         ctx.meta["paths"] = args[cut + 1 :]
         return super().parse_args(ctx, args[:cut])
-
-
-def _sort_arguments(words: list[str]) -> tuple[str | None, list[str]]:
-    paths = [word for word in words if Path(word).exists()]
-    ranges = [word for word in words if word not in paths]
-    if len(ranges) > 1:
-        raise SdpError(f"{ranges[1]!r} is not a file here: give one range, and put paths after --")
-    if ranges and ".." not in ranges[0]:
-        raise SdpError(f"{ranges[0]!r} is neither a range nor a file: write A..B, or -- PATH")
-    return next(iter(ranges), None), paths
 
 
 def rank(
@@ -72,43 +58,7 @@ def rank(
     ] = Format.table,
 ) -> None:
     """Rank what you are about to push: unpushed commits, edits and new files."""
-    from sdp_hook.output.terminal import progress_bar
-    from sdp_hook.output.text import note
-    from sdp_hook.risk import ranking as job
-    from sdp_hook.risk.project import Project
-    from sdp_hook.wording import plural
+    from sdp_hook.cli.run_rank import run_rank
 
-    try:
-        threshold = None if fail_above is None else parse_threshold(fail_above)
-    except ValueError as error:
-        raise SdpError(f"--fail-above is {fail_above!r}: it must be {error}") from error
-    revisions, paths = _sort_arguments(words or [])
-    project = Project.open()
-    paths = [from_root(project.repo, path) for path in [*paths, *context.meta["paths"]]]
-    with progress_bar() as progress:
-        request = job.Request(revisions, per_commit, staged, all_files, paths, model)
-        ranking = job.rank(project, request, progress)
-    # A whole tree always has risky files, so the project's threshold is for changes only.
-    if threshold is None and ranking.mode == "change":
-        threshold = project.settings.fail_above
-    above = ranking.above(threshold)
-
-    note(*ranking.notes)
-    if top is None and style in (Format.table, Format.markdown):
-        top = project.settings.top
-    rows = ranking.files[:top]
-    try:
-        if style is Format.table:
-            from sdp_hook.output.table import print_table
-
-            if top != 0:
-                print_table(ranking, rows, to_root(project.repo))
-        else:
-            from sdp_hook.output.formats import FORMATS
-
-            sys.stdout.write(FORMATS[style](ranking, rows))
-    finally:
-        # A reader that closes the pipe early must not turn a failed gate into a pass.
-        if above:
-            note(f"{plural(len(above), 'file')} over the threshold of {threshold}: {above[0].path}")
-            raise typer.Exit(1)
+    dashed = context.meta["paths"]
+    run_rank(words or [], dashed, per_commit, staged, all_files, top, fail_above, model, style)

@@ -11,6 +11,7 @@ from sdp_hook.git.objects import is_regular
 Hunk = tuple[int, int, int]  # first old line (from 0), lines removed, lines added
 
 _ENTRY = re.compile(rb"(:+)([^\0]+)\0")
+_EDITED = re.compile(rb":100... 100... (\w++) (\w++) M\0([^\0]++)\0")
 _INDEX = re.compile(rb"\nindex ([0-9a-f,]+\.\.[0-9a-f]+)")
 _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _NEW_NAME = re.compile(rb'\n\+\+\+ (?:"b/(.*)"|b/([^\t\n]*))')
@@ -33,7 +34,14 @@ class FileDiff(NamedTuple):
 def read_listing(output: bytes, start: int = 0) -> tuple[list[FileDiff], list[bytes], int]:
     """The raw entries at `start`, the `index` line that names each one's patch, and their end."""
     diffs, keys = [], []
-    while entry := _ENTRY.match(output, start):
+    while entry := _EDITED.match(output, start) or _ENTRY.match(output, start):
+        if entry.re is _EDITED:  # nine entries in ten, and histories have millions
+            old, new, name = entry.groups()
+            path = os.fsdecode(name)
+            diffs.append(FileDiff(path, new.decode(), (path,), (old.decode(),)))
+            keys.append(old + b".." + new)
+            start = entry.end()
+            continue
         sides = len(entry[1]) + 1
         facts = entry[2].split()
         ids, status = facts[sides:-1], facts[-1]
@@ -77,6 +85,7 @@ def read_diff(output: bytes) -> list[FileDiff]:
 def split_commits(output: bytes, ids: Sequence[str]) -> list[bytes]:
     """Cut the output of `diff-tree --stdin --always -z` into one part for each commit."""
     headers = [commit.encode() + b"\0" for commit in ids]
+    has_patches = b"\0\0" in output
     parts = []
     end = 0
     for header, following in zip(headers, [*headers[1:], None], strict=True):
@@ -88,13 +97,15 @@ def split_commits(output: bytes, ids: Sequence[str]) -> list[bytes]:
         else:
             end = output.index(following, start)
             # A path or a line of a file may spell a commit id too.
-            while not _is_boundary(output, start, end):
+            while not _is_boundary(output, start, end, has_patches):
                 end = output.index(following, end + 1)
         parts.append(output[start:end])
     return parts
 
 
-def _is_boundary(output: bytes, start: int, end: int) -> bool:
+def _is_boundary(output: bytes, start: int, end: int, has_patches: bool) -> bool:
+    if not has_patches:  # then there are no renames either, and each entry has two parts
+        return output[end - 1] == 0 and output.count(b"\0", start, end) % 2 == 0
     listing_end = output.find(b"\0\0diff --", start, end)
     if listing_end >= 0:
         return output[end - 1] == ord("\n")

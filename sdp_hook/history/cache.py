@@ -1,10 +1,11 @@
 """A cache of what is slow to get from git. Any fault in it only costs time."""
 
 import sqlite3
-import zlib
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+
+import zstandard
 
 _MOST_KEYS = 900  # in one query
 
@@ -23,6 +24,7 @@ class DiskCache:
         return connection
 
     def get(self, keys: Sequence[str]) -> dict[str, bytes]:
+        expand = zstandard.ZstdDecompressor().decompress
         rows: list[tuple[str, bytes]] = []
         try:
             with closing(self._connect()) as connection:
@@ -31,16 +33,17 @@ class DiskCache:
                     marks = ",".join("?" * len(some))
                     rows += connection.execute(f"select * from cache where key in ({marks})", some)
             # The key is stored inside the checksum, so a damaged index cannot swap two values.
-            opened = ((key, zlib.decompress(value).partition(b"\0")) for key, value in rows)
+            opened = ((key, expand(value).partition(b"\0")) for key, value in rows)
             return {key: value for key, (inner, _, value) in opened if inner == key.encode()}
         except (sqlite3.OperationalError, OSError):
             return {}
-        except (sqlite3.DatabaseError, zlib.error, TypeError):
+        except (sqlite3.DatabaseError, zstandard.ZstdError, TypeError):
             with suppress(OSError):
                 self._path.unlink()
             return {}
 
     def put(self, values: dict[str, bytes]) -> None:
-        rows = [(key, zlib.compress(key.encode() + b"\0" + v, 1)) for key, v in values.items()]
+        compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        rows = [(key, compress(key.encode() + b"\0" + v)) for key, v in values.items()]
         with suppress(sqlite3.Error, OSError), closing(self._connect()) as connection, connection:
             connection.executemany("insert or replace into cache values (?, ?)", rows)

@@ -13,10 +13,10 @@ from sdp_hook.history.lines import Version
 from sdp_hook.history.records import Change, History
 from sdp_hook.model.examples import Examples
 from sdp_hook.model.features import Rows, change_rows, file_features
-from sdp_hook.model.kernel import Bags, Floats, Indices
+from sdp_hook.model.kernel import Bags, Floats, Indices, Keys
 from sdp_hook.model.prior import ARRIVAL, CHANGE
-from sdp_hook.model.profiles import Profiles, joined, path_bags
-from sdp_hook.risk.contents import Contents, stack
+from sdp_hook.model.profiles import COUNTS, joined, path_bags
+from sdp_hook.risk.contents import Contents
 from sdp_hook.risk.project import Project
 from sdp_hook.risk.timeline import Timeline, open_cache
 from sdp_hook.source.selection import LARGEST_FILE
@@ -32,7 +32,8 @@ class Tree:
 
     paths: list[str]
     versions: list[Version]
-    profiles: Profiles
+    counts: Floats
+    keys: list[Keys]  # shared with the other snapshots
     features: dict[str, Floats]
 
     @property
@@ -42,7 +43,7 @@ class Tree:
     def rows(self, which: Indices) -> Rows:
         paths = path_bags([self.paths[row] for row in which])
         features = {name: values[which] for name, values in self.features.items()}
-        return Rows(features, joined(self.profiles.bags.take(which), paths))
+        return Rows(features, joined(Bags.of([self.keys[row] for row in which]), paths))
 
     @property
     def sample(self) -> Indices:
@@ -65,10 +66,11 @@ class Dataset:
                 path for path, each in found.items() if not each.machine_made or is_included(path)
             ]
             versions = [files[path] for path in paths]
-            profiles = stack([found[path] for path in paths])
+            counts = np.array([found[path].counts for path in paths]).reshape(-1, len(COUNTS))
+            keys = [found[path].keys for path in paths]
             now = self.history.times[place]
-            features = file_features(paths, versions, profiles.counts, self.history.edits, now)
-            self._trees[place] = Tree(paths, versions, profiles, features)
+            features = file_features(paths, versions, counts, self.history.edits, now)
+            self._trees[place] = Tree(paths, versions, counts, keys, features)
         return self._trees[place]
 
     def fixes_to_files(self, files: Indices, place: int, known: int) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sdp_hook.history.cache import DiskCache
+from sdp_hook.history.stream import Cache
 from sdp_hook.model.examples import Examples
 from sdp_hook.model.fitting import Choice, Grid, choose, fit
 from sdp_hook.model.kernel import Floats
@@ -35,7 +35,7 @@ _FEWEST_FOR_LEVELS = 30  # changes
 
 
 def learn(
-    project: Project, tip: str, cache: DiskCache | None, progress: Progress = silent
+    project: Project, tip: str, cache: Cache | None, progress: Progress = silent
 ) -> tuple[Model, list[str]]:
     """The model, and the paths that it could not read."""
     timeline = Timeline.read(project, tip)

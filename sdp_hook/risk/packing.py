@@ -97,7 +97,7 @@ def history_arrays(history: History, tree: "Tree", estimator: Estimator) -> dict
     row_of = {path: row for row, path in enumerate(paths)}
     scored = np.array([row_of[path] for path in tree.paths], np.int64)
     files["scored"][scored] = True
-    files["counts"][scored] = tree.profiles.counts
+    files["counts"][scored] = tree.counts
     for start in range(0, len(scored), _TREE_BATCH):
         batch = np.arange(start, min(start + _TREE_BATCH, len(scored)))
         files["kernel_term"][scored[batch]] = estimator.kernel_term(tree.rows(batch).bags)
@@ -109,7 +109,7 @@ def history_arrays(history: History, tree: "Tree", estimator: Estimator) -> dict
         "path_keys": np.array([key_of(path) for path in paths], np.uint64),
         "files": files,
         "paths": np.frombuffer(os.fsencode("".join(f"{path}\0" for path in paths)), np.uint8),
-        **_index_arrays(tree.profiles.bags.only(PASSAGES), scored, files),
+        **_index_arrays(Bags.of(tree.keys).only(PASSAGES), scored, files),
     }
 
 

@@ -6,17 +6,16 @@ from functools import cached_property
 from zlib import crc32
 
 from sdp_hook.git.commits import Commit, read_history
-from sdp_hook.history.cache import DiskCache
 from sdp_hook.history.clock import trusted_times
 from sdp_hook.history.records import History
 from sdp_hook.history.replay import Plan, replay
-from sdp_hook.history.stream import stream_diffs
+from sdp_hook.history.stream import Cache, stream_diffs
 from sdp_hook.risk.project import Project
 
 SNAPSHOTS = 4  # half a horizon apart
 HORIZONS_OF_CHANGES = 3
 MOST_COMMITS = 4000  # whose changes are learned from; a busier history is sampled
-_CACHE_FORMAT = 3
+_CACHE_FORMAT = 4
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, of how much
 
@@ -25,8 +24,10 @@ def silent(_stage: str, _done: int, _total: int) -> None:
     pass
 
 
-def open_cache(project: Project, afresh: bool = False) -> DiskCache:
+def open_cache(project: Project, afresh: bool = False) -> Cache:
     """The cache for these settings. Those of other settings are of no more use, and go."""
+    from sdp_hook.history.cache import DiskCache  # a push does not need it
+
     settings = project.settings
     key = crc32(repr((_CACHE_FORMAT, settings.include, settings.exclude)).encode())
     path = project.repo.state_dir / f"cache-{key:08x}.sqlite"
@@ -91,7 +92,7 @@ class Timeline:
 
     def replay(
         self,
-        cache: DiskCache | None,
+        cache: Cache | None,
         watched: Collection[str] = (),
         snapshots: Collection[int] = (),
         progress: Progress = silent,

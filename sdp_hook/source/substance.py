@@ -22,6 +22,7 @@ _PROSE = (
     rb"(?:[A-Za-z][a-z']*+,? ){4}[A-Za-z][^=\n]*+$"
 )
 _BRACKETS = b"{}()[];, \t\r"
+_SPACING = b" \t\r\n\f\v,\xef\xbb\xbf"
 _QUOTES = bytes.maketrans(b"'", b'"')
 
 
@@ -33,6 +34,11 @@ def _not_code(syntax: Syntax) -> re.Pattern[bytes]:
     if b"'''" in syntax.line_comment:
         starts.append(_PROSE)
     return re.compile(rb"^[ \t]*+(?:" + b"|".join(starts) + rb")[^\n]*+", re.M)
+
+
+@cache
+def _comment_start(syntax: Syntax) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(syntax.comments), re.S)
 
 
 def code_only(lines: bytes, language: Language) -> bytes:
@@ -51,6 +57,10 @@ def same_code(before: bytes, after: bytes, language: Language) -> bool:
     def essence(text: bytes) -> bytes:
         return b"".join(code_spellings(text, language)).translate(_QUOTES).replace(b",)", b")")
 
+    # With no comment in them, texts that differ beyond spacing need not be tokenised.
+    differs = before.translate(_QUOTES, _SPACING) != after.translate(_QUOTES, _SPACING)
+    if differs and not _comment_start(language.syntax).search(before + after):
+        return False
     if essence(before) != essence(after):
         return False
     return language.name != "python" or not _moves_between_blocks(before, after)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from sdp_hook.cli.main import app
+from sdp_hook.cli.app import app
 from sdp_hook.errors import SdpError
 from sdp_hook.studies import this_repo
 from sdp_hook.studies.classifiers import CLASSIFIERS
