@@ -160,10 +160,10 @@ def main() -> None:
         parser.error("--disk would be filled: give a file system of at most 64 MB")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "gitconfig").write_text("[user]\nname = Test\nemail = dev@example.com\n")
+        (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = dev@example.com\n")
         for variable in [each for each in os.environ if each.startswith("GIT_")]:
             del os.environ[variable]
-        os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "GIT_CONFIG_NOSYSTEM": "1"}
+        os.environ |= {"HOME": name, "XDG_CONFIG_HOME": name, "GIT_CONFIG_NOSYSTEM": "1"}
         repo = Repo.init(folder / "repo")
         repo.extend(seeded_history())
         if options.disk:

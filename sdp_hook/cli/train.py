@@ -7,6 +7,7 @@ import typer
 
 from sdp_hook.cli.options import FixesOption
 from sdp_hook.cli.studies import ensemble_study, kernel_study
+from sdp_hook.errors import SdpError
 
 app = typer.Typer(rich_markup_mode=None)
 app.command("kernel-study")(kernel_study)
@@ -24,7 +25,9 @@ def train(
     background: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Learn from the history of HEAD: the nightly job. Its commands reproduce the two papers."""
-    if context.invoked_subcommand:
+    if study := context.invoked_subcommand:
+        if full or fixes or output:
+            raise SdpError(f"--full, --fixes and --output do not apply to {study}: leave them out")
         return
     if background and hasattr(os, "nice"):
         os.nice(19)

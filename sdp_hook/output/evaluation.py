@@ -11,7 +11,8 @@ _TITLES = {"files": "Files: fixes that touch the file", "change": "Changes: fixe
 
 
 def _short(value: float, digits: int) -> str:
-    return f"{value:.{digits}f}".removeprefix("0")
+    """Always about as wide, so that the table fits 80 columns."""
+    return f"{value:.{max(digits - (value >= 1) - (value >= 10), 0)}f}".removeprefix("0")
 
 
 def _cell(estimate: Estimate | None) -> str:

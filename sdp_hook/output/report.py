@@ -5,10 +5,9 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sdp_hook.evaluation.report import MOST_FIXES, Report
 from sdp_hook.evaluation.results import MODEL
+from sdp_hook.output.pages import page_templates
 from sdp_hook.output.table import percent
 from sdp_hook.output.text import date, printable, typed_path
 from sdp_hook.risk.explanation import PastFix
@@ -21,13 +20,7 @@ _LONGEST_SUBJECT = 200  # characters
 
 
 def render(report: Report) -> str:
-    templates = Environment(
-        loader=PackageLoader("sdp_hook.output"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = page_templates()
     templates.filters |= {
         "date": date,
         "digest": _digest,

@@ -3,9 +3,8 @@
 import csv
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sdp_hook.errors import SdpError
+from sdp_hook.output.pages import page_templates
 from sdp_hook.output.study_plots import draw
 from sdp_hook.studies.results import Score, Study
 
@@ -15,13 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_study(study: Study, out: Path, plot_format: str) -> Path:
     """Returns the report page."""
     plots = {f"{figure.name}.{plot_format}": figure for figure in study.figures}
-    templates = Environment(
-        loader=PackageLoader("sdp_hook.output"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = page_templates()
     page = out / "report.html"
     try:
         _write_scores(study.scores, out / "results.csv")

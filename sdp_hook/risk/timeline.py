@@ -15,7 +15,7 @@ from sdp_hook.risk.project import Project
 SNAPSHOTS = 4  # half a horizon apart
 HORIZONS_OF_CHANGES = 3
 MOST_COMMITS = 4000  # whose changes are learned from; a busier history is sampled
-_CACHE_FORMAT = 4
+_CACHE_FORMAT = 1  # raise it when diffs, selection or profiles change
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much is done, of how much
 

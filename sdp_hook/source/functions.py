@@ -19,6 +19,8 @@ _STATEMENTS = re.compile(
     rb"|lock|return|new|throw|raise|await|yield|assert|try|do|go|defer|synchronized(?=\s*\())\b"
 ).match
 _NOT_A_HEADER = (b"{", b")", b"]", b"#", b"//", b"/*", b"*", b"where")
+_LOOP_MACRO = re.compile(rb"\w*for_?each\w*\s*\(", re.I).match
+_STRING = re.compile(rb"""(["'`]).*?\1""")
 _LABEL = re.compile(rb"\w+:$").match
 
 
@@ -37,8 +39,9 @@ def enclosing_function(lines: Sequence[bytes], number: int) -> str | None:
         if place < number - 1 and (header.startswith(_NOT_A_HEADER) or _LABEL(header)):
             continue
         limit = _depth(lines[place])
-        if _STATEMENTS(header):
+        if _STATEMENTS(header) or _LOOP_MACRO(header):
             continue
+        header = _STRING.sub(b"", header)
         found = _KEYWORD(header) or _ASSIGNED(header)
         if not found and _opens_body(lines, place):
             found = _CALL_SHAPED(header)

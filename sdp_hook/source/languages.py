@@ -96,7 +96,9 @@ _SETTLED = {
     "svelte": "vue",
 }
 # Suffixes that Pygments lists, but that mostly hold data, build rules or other languages.
-_AMBIGUOUS = frozenset({"s", "t", "inc", "sc", "tac", "cp", "idc", "di", "rvt", "gradle", "eclass"})
+_AMBIGUOUS = frozenset(
+    {"s", "t", "inc", "sc", "tac", "cp", "idc", "di", "rvt", "gradle", "eclass", "eex", "leex"}
+)
 
 
 @cache

@@ -19,7 +19,7 @@ _TEST_FOLDERS = (
 _OTHER_FOLDERS = (
     r"_?vendor(?:ed|s)?|third[-_]?party|3rd[-_]?party|node_modules|bower_components|site-packages"
     r"|deps|pods|godeps|dist|_*generated_*|\.yarn|\.?venv|docs?|documentation|_?examples"
-    r"|samples|demos?|playgrounds?|benches|benchmarks?"
+    r"|single[-_]?(?:include|header)|amalgamat(?:ed|ion)|samples|demos?|playgrounds?|benches|benchmarks?"
 )
 _TEST_FOLDER = re.compile(_TEST_FOLDERS, re.I).fullmatch
 _OTHER_FOLDER = re.compile(_OTHER_FOLDERS, re.I).fullmatch
@@ -32,7 +32,8 @@ _TEST_NAME = re.compile(
 ).search
 _GENERATED_NAME = re.compile(
     r"[.-](?:min|bundle)\.\w+$|_pb2(?:_grpc)?\.pyi?$|[._]pb(?:\.gw)?\.\w+$|^zz_generated|^\.pnp\."
-    r"|[._](?:generated|gen|designer|freezed)\.\w+$|\.g\.(?:dart|cs)$",
+    r"|[._](?:generated|gen|designer|freezed)\.\w+$|\.g\.(?:dart|cs)$"
+    r"|\.gradle\.kts$",
     re.I,
 ).search
 # A comment that says so of the file itself, and not of something that the file deals with.

@@ -1,0 +1,13 @@
+"""The templates of the HTML pages. Whatever is put into them is escaped."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def page_templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("sdp_hook.output"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
