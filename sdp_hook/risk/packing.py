@@ -13,7 +13,7 @@ from sdp_hook.history.habits import partners
 from sdp_hook.history.lines import Version
 from sdp_hook.history.records import History, Table
 from sdp_hook.model.estimator import Estimator, Svr
-from sdp_hook.model.kernel import PASSAGES, Bags, Vocabulary, tally
+from sdp_hook.model.kernel import WORDS, Bags, Keys, Vocabulary, keys_in_view
 from sdp_hook.model.prior import CHANGE, FILES, shipped
 from sdp_hook.risk.container import Container, encode
 from sdp_hook.risk.layout import ARRAYS, FILE, VERSION, Facts, TaskFacts, key_of
@@ -109,7 +109,7 @@ def history_arrays(history: History, tree: "Tree", estimator: Estimator) -> dict
         "path_keys": np.array([key_of(path) for path in paths], np.uint64),
         "files": files,
         "paths": np.frombuffer(os.fsencode("".join(f"{path}\0" for path in paths)), np.uint8),
-        **_index_arrays(Bags.of(tree.keys).only(PASSAGES), scored, files),
+        **_index_arrays(tree.keys, scored, files),
     }
 
 
@@ -126,11 +126,22 @@ def _version_arrays(versions: list[Version]) -> dict[str, Table]:
     return {"versions": table, "pasts": pasts, "run_owners": owners, "run_lengths": lengths}
 
 
-def _index_arrays(passages: Bags, rows: Table, files: Table) -> dict[str, Table]:
+def _index_arrays(bags: list[Keys], rows: Table, files: Table) -> dict[str, Table]:
     """The inverted index. This also sets the length of each file's vector."""
-    pairs = np.sort(passages.keys.astype(np.int64) << 31 | np.repeat(rows, passages.sizes))
-    holding = pairs & (2**31 - 1)
-    keys, holders = tally((pairs >> 31).astype(np.uint32))
-    idf = Vocabulary(keys, holders.astype(np.int32), len(files)).idf(holders)
-    files["length"] = np.sqrt(np.bincount(holding, np.repeat(idf**2, holders), len(files)))
+    # Passages come first in a bag. Key and file share a word, and are sorted where they lie,
+    # since a large tree has tens of millions.
+    first_word = keys_in_view(WORDS, np.zeros(1, np.uint32))[0]
+    passages = Bags.of([keys[: keys.searchsorted(first_word)] for keys in bags])
+    pairs = np.empty((len(passages.keys), 2), "<u4")
+    pairs[:, 0], pairs[:, 1] = np.repeat(rows.astype(np.uint32), passages.sizes), passages.keys
+    del passages
+    pairs.view("<u8").sort(axis=0)
+    holding = pairs[:, 0].astype(np.int32)
+    starts = np.flatnonzero(np.diff(pairs[:, 1], prepend=first_word))
+    keys, holders = pairs[starts, 1], np.diff(starts, append=len(pairs)).astype(np.int32)
+    del pairs, starts
+    squares = Vocabulary(keys, holders, len(files)).idf(np.arange(len(files) + 1)) ** 2
+    files["length"] = np.sqrt(
+        np.bincount(holding, np.repeat(squares[holders], holders), len(files))
+    )
     return {"index_keys": keys, "index_holders": holders, "index_files": holding}
