@@ -1,6 +1,6 @@
 """Write a made-up repository of any size, for timing.
 
-    python benchmarks/generate.py FOLDER FILES COMMITS
+python benchmarks/generate.py FOLDER FILES COMMITS
 """
 
 import random
@@ -22,14 +22,18 @@ def generate(folder: Path, files: int, commits: int) -> None:
     """Files arrive throughout. Each commit edits up to three, mostly recent; a fifth are fixes."""
     chance = random.Random(0)
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
-    importer = subprocess.Popen(["git", "-C", folder, "fast-import", "--quiet"], stdin=subprocess.PIPE)
+    importer = subprocess.Popen(
+        ["git", "-C", folder, "fast-import", "--quiet"], stdin=subprocess.PIPE
+    )
     assert importer.stdin
     texts: list[list[bytes]] = []
     for number in range(commits):
         touched = set()
         while len(texts) * commits < (number + 1) * files:
             touched.add(len(texts))
-            texts.append([b"def run():\n", *(_line(chance) for _ in range(chance.randrange(20, 140)))])
+            texts.append(
+                [b"def run():\n", *(_line(chance) for _ in range(chance.randrange(20, 140)))]
+            )
         for _ in range(chance.choice((1, 1, 2, 3))):
             touched.add(file := int(len(texts) * (1 - chance.random() ** 2)) % len(texts))
             start = chance.randrange(1, len(texts[file]))

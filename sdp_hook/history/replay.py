@@ -12,7 +12,15 @@ from typing import Protocol
 import numpy as np
 
 from sdp_hook.git.commits import Commit
-from sdp_hook.git.patches import FileDiff, Hunk, hunks_of, merge_hunks, read_diff, read_listing
+from sdp_hook.git.patches import (
+    FileDiff,
+    Hunk,
+    hunk_texts,
+    hunks_of,
+    merge_hunks,
+    read_diff,
+    read_listing,
+)
 from sdp_hook.history import lines
 from sdp_hook.history.blame import Blame
 from sdp_hook.history.fixes import NARROWEST_SWEEP, FixRule
@@ -182,12 +190,15 @@ class _Replay:
         )
 
     def _is_machine_made(self, diff: FileDiff, before: Version, hunks: Sequence[Hunk]) -> bool:
-        if before.machine_made or not hunks or hunks[0][0] > _HEADER_LINES:
+        """Told from the top of the file, so it changes only with a hunk there."""
+        if not hunks or hunks[0][0] > _HEADER_LINES or self._selection.is_included(diff.path):
             return before.machine_made
         if before.blob and b"enerated" not in diff.patch[:2500]:
-            return False
-        added = diff.patch.partition(b"\n+")[2].replace(b"\n+", b"\n")
-        return looks_machine_made(added) and not self._selection.is_included(diff.path)
+            return before.machine_made
+        removed, added = (text[1:] for text in hunk_texts(diff.patch)[0])
+        return looks_machine_made(added) or (
+            before.machine_made and not looks_machine_made(removed)
+        )
 
     def _merge(self, place: int, diff: CommitDiff, files: Files, sides: list[Files]) -> None:
         past = self._plan.past
