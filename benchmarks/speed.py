@@ -134,9 +134,12 @@ def measure(source: str, bench: Bench, peers: Path | None, essentials: bool) -> 
     bench.go_to(bench.back(500))
     log = bench.once("git log -p -U0 -M", ["git", "log", "-p", "-U0", "-M"])
     bench.once("first train", [TOOL, "train"], log, "git log")
-    ranked = subprocess.check_output([TOOL, "rank", "--all", "--format=json"], cwd=bench.folder)
-    alive = set(bench.git("ls-tree", "-r", "--name-only", bench.head).splitlines())
-    paths = [row["path"] for row in json.loads(ranked)["files"] if row["path"] in alive]
+    # A child's peak memory starts at this process's, so no whole tree is ever held here.
+    command = [TOOL, "rank", "--all", "--top=1100", "--format=json"]
+    ranked = json.loads(subprocess.check_output(command, cwd=bench.folder))["files"]
+    risky = [row["path"] for row in ranked]
+    alive = set(bench.git("ls-tree", "--name-only", bench.head, "--", *risky).splitlines())
+    paths = [path for path in risky if path in alive]
     bench.against_floor(
         "hook, 500 commits since training", "hook origin url", bench.edit(paths[:10])
     )
@@ -154,7 +157,7 @@ def measure(source: str, bench: Bench, peers: Path | None, essentials: bool) -> 
     bench.against_floor("rank A..B --format json", "rank HEAD~..HEAD --format json")
     if essentials:
         return
-    everything = bench.against_floor(f"rank --all, {len(paths):,} files", "rank --all")
+    everything = bench.against_floor("rank --all", "rank --all")
     bench.against_floor("explain, a change", f"explain {paths[0]}")
     bench.against_floor("explain, a file", f"explain --all {paths[0]}")
     for arguments in ("fixes", "evaluate", "report"):

@@ -143,9 +143,6 @@ class Repository:
         except GitError:
             return None
 
-    def is_ancestor(self, ancestor: str, commit: str) -> bool:
-        return ancestor == commit or self.merge_base(ancestor, commit) == ancestor
-
     @cached_property
     def shallow_commits(self) -> frozenset[str]:
         """Commits whose parents were not fetched: each seems to add every file."""
