@@ -134,7 +134,9 @@ def test_the_table_fits_80_columns_with_a_line_for_each_ranker(outcome, capsys, 
     for task in outcome[0].tasks:
         assert task.verdict in " ".join(text.split())
     for ranker in outcome[0].tasks[0].rankers:
-        figures = r"( +\d*\.\d{3} \d*\.\d\d–\d*\.\d\d)" + ("{4}" if ranker.rmse else "{3}")
+        figures = r"( +\d*\.\d{3} \d*\.\d\d–\d*\.\d\d){3}"
+        # An RMSE of 1 or more gives up decimals to keep its width.
+        figures += r" +[\d.]{4} [\d.]{3}–[\d.]{3}" if ranker.rmse else ""
         assert len(re.findall(rf"^{ranker.name}{figures} *$", text, re.M)) == 2
 
 

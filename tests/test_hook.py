@@ -86,9 +86,13 @@ def test_past_the_time_limit_the_push_goes_on(work):
     assert "stopped after 1 s" in push(work)
 
 
-def test_a_broken_python_never_stops_a_push(work, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("sitecustomize", "import os; os._exit(1)"), ("numpy", "raise SystemExit(1)")],
+)
+def test_a_broken_python_never_stops_a_push(work, tmp_path, name, code):
     configure(work, fail_above=0)
-    (tmp_path / "typer.py").write_text("raise SystemExit(1)\n")
+    (tmp_path / f"{name}.py").write_text(code)
     work.append(HOT, function("new"))
     assert rows(push(work, env={"PYTHONPATH": str(tmp_path)})) == {}
 
