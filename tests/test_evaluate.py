@@ -135,8 +135,8 @@ def test_the_table_fits_80_columns_with_a_line_for_each_ranker(outcome, capsys, 
         assert task.verdict in " ".join(text.split())
     for ranker in outcome[0].tasks[0].rankers:
         figures = r"( +\d*\.\d{3} \d*\.\d\d–\d*\.\d\d){3}"
-        # An RMSE of 1 or more gives up decimals to keep its width.
-        figures += r" +[\d.]{4} [\d.]{3}–[\d.]{3}" if ranker.rmse else ""
+        # An RMSE over 1 gives up decimals to keep its width.
+        figures += r" +[\d.]{3,4} [\d.]{2,3}–[\d.]{3}" if ranker.rmse else ""
         assert len(re.findall(rf"^{ranker.name}{figures} *$", text, re.M)) == 2
 
 

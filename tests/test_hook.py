@@ -94,7 +94,8 @@ def test_a_broken_python_never_stops_a_push(work, tmp_path, name, code):
     configure(work, fail_above=0)
     (tmp_path / f"{name}.py").write_text(code)
     work.append(HOT, function("new"))
-    assert rows(push(work, env={"PYTHONPATH": str(tmp_path)})) == {}
+    done = work.try_git("push", env={"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 0 and rows(done.stdout + done.stderr) == {}
 
 
 def test_the_repository_cannot_shadow_the_hooks_modules(work):

@@ -11,14 +11,16 @@ _TITLES = {"files": "Files: fixes that touch the file", "change": "Changes: fixe
 
 
 def _short(value: float, digits: int) -> str:
-    """Always about as wide, so that the table fits 80 columns."""
-    return f"{value:.{max(digits - (value >= 1) - (value >= 10), 0)}f}".removeprefix("0")
+    return f"{value:.{digits}f}".removeprefix("0")
 
 
 def _cell(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
-    return f"{_short(estimate.value, 3)} {_short(estimate.low, 2)}–{_short(estimate.high, 2)}"
+    # A large RMSE gives up decimals, so that the table fits 80 columns.
+    digits = 2 - (estimate.high > 1) - (estimate.high > 10)
+    low, high = _short(estimate.low, digits), _short(estimate.high, digits)
+    return f"{_short(estimate.value, digits + 1)} {low}–{high}"
 
 
 def _table(result: TaskResult) -> Table:
