@@ -42,7 +42,8 @@ _GENERATED_HEADER = re.compile(
     rb"|\bthis (?:source |header )?(?:file|code|module) (?:is |was |has been )"
     rb"(?:an? )?(?:auto(?:matically)?[- ]?|machine[- ])?generated\b"
     rb"|do not (?:edit|modify)(?: this file| by hand| manually|[.! */]*\r?$))"
-    rb"|^(?:\xef\xbb\xbf)?[#/*;%\"! \t-]+(?:(?:code |file )?auto(?:matically)?[- ]?generated"
+    rb"|^(?:\xef\xbb\xbf| {0,3})[#/*;%\"!-][#/*;%\"! \t-]*"
+    rb"(?:(?:code |file )?auto(?:matically)?[- ]?generated"
     rb"|(?:code|file) generated\b|(?-i:Generated|GENERATED) (?:automatically )?by\b"
     rb"|a bison parser)",
     re.I | re.M,
