@@ -1,6 +1,6 @@
 """`train kernel-study` and `train ensemble-study`.
 
-The hook imports this module on every push, so the studies are imported only when one is run.
+Other commands import this module too, so the studies are imported only when one is run.
 """
 
 from collections.abc import Callable

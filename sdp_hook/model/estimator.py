@@ -10,6 +10,10 @@ from sdp_hook.model.kernel import Bags, Floats, Vocabulary
 LARGEST_KERNEL_TERM = 1.0  # the SVR moves a count by a factor of e at most
 
 
+def bounded(kernel_term: Floats) -> Floats:
+    return kernel_term.clip(-LARGEST_KERNEL_TERM, LARGEST_KERNEL_TERM)
+
+
 @dataclass(frozen=True)
 class CountModel:
     """Poisson regression. Features are held to the range seen in fitting, so it cannot run away."""
@@ -55,7 +59,7 @@ class Estimator:
     ceiling: float  # no count is predicted above this
 
     def kernel_term(self, bags: Bags) -> Floats:
-        return self.svr.predict(bags).clip(-LARGEST_KERNEL_TERM, LARGEST_KERNEL_TERM)
+        return bounded(self.svr.predict(bags))
 
     def combine(self, features: Floats, kernel_term: Floats) -> Floats:
         raw = np.exp((self.counts.log_expected(features) + kernel_term).clip(-30, 30))

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import PoissonRegressor
 from sklearn.svm import SVR, LinearSVR
 
-from sdp_hook.model.estimator import CountModel, Estimator, Svr
+from sdp_hook.model.estimator import CountModel, Estimator, Svr, bounded
 from sdp_hook.model.examples import Examples
 from sdp_hook.model.kernel import Bags, Floats, Vocabulary, kernel_matrix
 from sdp_hook.model.measures import misfit
@@ -91,7 +91,7 @@ def choose(folds: Sequence[tuple[Examples, Examples]], prior: CountModel, grid: 
         for c, svr in zip(grid.cs, svrs, strict=True):
             term = held.per_row(vectors.dot(svr.weights) + svr.intercept)
             for weight in grid.kernel_weights:
-                kernel_losses[c, weight] += _loss(held, plain, (weight * term).clip(-1, 1))
+                kernel_losses[c, weight] += _loss(held, plain, bounded(weight * term))
     pairs = [(c, weight) for c in grid.cs for weight in grid.kernel_weights]
     return Choice(shrinkage, *_first_unless_beaten(pairs, kernel_losses))
 

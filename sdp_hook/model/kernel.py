@@ -93,13 +93,10 @@ class Vectors:
     width: int
 
     def dot(self, weights: NDArray[np.floating[Any]]) -> Floats:
-        return np.bincount(self.rows, self.times(weights), len(self.sizes)).astype(np.float64)
-
-    def times(self, weights: NDArray[np.floating[Any]]) -> Floats:
-        """Each entry's share of the dot product."""
         if not self.width:
-            return np.zeros(len(self.values))
-        return np.where(self.columns >= 0, weights[self.columns] * self.values, 0.0)
+            return np.zeros(len(self.sizes))
+        terms = np.where(self.columns >= 0, weights[self.columns] * self.values, 0.0)
+        return np.bincount(self.rows, terms, len(self.sizes)).astype(np.float64)
 
     def sparse(self) -> Any:
         from scipy.sparse import csr_matrix  # not on the push path

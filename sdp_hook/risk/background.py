@@ -28,12 +28,11 @@ def is_stale(project: Project, model: Model, branch: str) -> bool:
     times = newest_times(project.repo, branch, facts.commit, STALE_COMMITS)
     if len(times) >= STALE_COMMITS:
         return True
+    if not times:
+        return False
     # The second newest date vouches for the newest, if that has leapt.
-    newest = (
-        trusted_time(times[0], times[:2][-1] if times[1:] else facts.time, facts.time)
-        if times
-        else 0
-    )
+    witness = times[1] if len(times) > 1 else facts.time
+    newest = trusted_time(times[0], witness, facts.time)
     return newest - facts.time >= STALE_DAYS * DAY
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from sdp_hook.source.substance import indentation
+
 _LONGEST_HEADER = 300  # bytes
 _KEYWORD = re.compile(
     rb"(?:^|[\s=(])(?:def|defp|fn|func|function|fun|sub|proc)\b[*&]?\s+(?:\([^()]*\)\s*|<[^<>]*>\s*)?"
@@ -24,21 +26,16 @@ _STRING = re.compile(rb"""(["'`]).*?\1""")
 _LABEL = re.compile(rb"\w+:$").match
 
 
-def _depth(line: bytes) -> int:
-    spaced = line.expandtabs(4)
-    return len(spaced) - len(spaced.lstrip())
-
-
 def enclosing_function(lines: Sequence[bytes], number: int) -> str | None:
     """The name of the function around a line (from 1), or None if that cannot be told."""
-    limit = _depth(lines[number - 1]) + 1
+    limit = indentation(lines[number - 1]) + 1
     for place in range(number - 1, -1, -1):
         header = lines[place].strip()[:_LONGEST_HEADER]
-        if not header or _depth(lines[place]) >= limit:
+        if not header or indentation(lines[place]) >= limit:
             continue
         if place < number - 1 and (header.startswith(_NOT_A_HEADER) or _LABEL(header)):
             continue
-        limit = _depth(lines[place])
+        limit = indentation(lines[place])
         if _STATEMENTS(header) or _LOOP_MACRO(header):
             continue
         header = _STRING.sub(b"", header)

@@ -73,12 +73,12 @@ def _moves_between_blocks(before: bytes, after: bytes) -> bool:
         a.strip() == b.strip()
         and not a.rstrip().endswith((b",", b"(", b"[", b"{"))
         and is_code(a)
-        and (depth := _depth(a) - _depth(b)) != 0
+        and (depth := indentation(a) - indentation(b)) != 0
         and depth % 4 == 0
         for a, b in zip(old, new, strict=True)
     )
 
 
-def _depth(line: bytes) -> int:
+def indentation(line: bytes) -> int:
     spaced = line.expandtabs(4)
     return len(spaced) - len(spaced.lstrip())
